@@ -1,0 +1,1 @@
+//! Measurement files and image levelling.

@@ -1,0 +1,1 @@
+//! Instrument drivers and the protocols they speak.

@@ -1,0 +1,94 @@
+//! What a front end is told without asking.
+
+use record::{Entry, Run, RunId};
+use serde::{Deserialize, Serialize};
+use spm::{Identity, Readings, Rows, ScanSettings, Seconds, Spectrum, Timestamp};
+
+use crate::{ApprovalLevel, MemoryStats, Question, QuestionId, Recovery};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Connection(Connection),
+    /// About five a second while connected.
+    Readings {
+        at: Timestamp,
+        readings: Readings,
+    },
+    Model(ModelState),
+    Activity(Activity),
+    /// A run started or ended.
+    Run(Run),
+    /// The journal grew.
+    Entry(Entry),
+    /// More of what the model is writing. The next entry of the run replaces it.
+    Delta {
+        run: RunId,
+        text: String,
+    },
+    Asked(Question),
+    /// The question was answered or its run ended.
+    Closed(QuestionId),
+    ScanStarted(ScanSettings),
+    ScanRows(Rows),
+    Spectrum(Spectrum),
+    /// Ask for the rules again.
+    RulesChanged,
+    Memory(MemoryStats),
+    Recovery(Option<Recovery>),
+    ApprovalLevel(ApprovalLevel),
+    /// The operator must look: a watch rule fired, or a stop could not be confirmed.
+    Alarm(String),
+}
+
+/// What a front end that has just started, or missed events, needs in order to draw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The address, such as `sim`.
+    pub instrument: String,
+    pub connection: Connection,
+    /// As given to `--model`.
+    pub model: String,
+    /// Conversation leaves this process.
+    pub model_is_remote: bool,
+    pub model_state: ModelState,
+    pub activity: Activity,
+    pub question: Option<Question>,
+    pub recovery: Option<Recovery>,
+    pub approval_level: ApprovalLevel,
+    pub data_folder: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Connection {
+    NotConnected,
+    Connected(Identity),
+    /// Readings are stale, for this reason.
+    Lost(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ModelState {
+    NotLoaded,
+    Downloading { file: String, done_bytes: u64, total_bytes: u64 },
+    Loading,
+    Ready,
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Activity {
+    Idle,
+    Thinking,
+    AwaitingAnswer,
+    /// Step `number`, counted from 1, of `count`.
+    Executing {
+        step: String,
+        number: usize,
+        count: usize,
+        time_left: Seconds,
+    },
+    /// Pause was asked for, and a step that cannot be held is finishing.
+    Pausing,
+    Paused,
+    Stopping,
+}

@@ -1,0 +1,16 @@
+//! All that a front end knows: it sends a [`Request`], gets a [`Response`] or an [`Error`], and
+//! follows [`Event`]s. No I/O; builds for wasm.
+
+mod event;
+mod memory;
+mod question;
+mod request;
+mod rules;
+
+pub use event::{Activity, Connection, Event, ModelState, Snapshot};
+pub use memory::{Compression, Hit, MemoryStats};
+pub use question::{Answer, ApprovalLevel, Ask, PlanView, Question, QuestionId, Recovery};
+pub use record::*;
+pub use request::{Error, ErrorKind, ModeChoice, Request, Response, RunDetail, RunReport};
+pub use rules::{Example, RuleBook, RuleReview, RuleView};
+pub use spm;

@@ -1,0 +1,41 @@
+//! Memory as the operator reviews it.
+
+use record::{EntryId, RunId};
+use serde::{Deserialize, Serialize};
+use spm::Timestamp;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MemoryStats {
+    pub runs: u32,
+    pub active_entries: u32,
+    pub archived_entries: u32,
+    /// The rules and active entries, as a model gets them.
+    pub active_tokens: u32,
+    /// Past this, finished runs are compressed without being asked.
+    pub budget_tokens: u32,
+    pub can_undo: bool,
+}
+
+/// What a compression, or undoing one, changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compression {
+    pub runs: Vec<RunId>,
+    /// How many of those got the minimal summary because the model's text was missing or dropped.
+    pub fallbacks: u32,
+    pub before: MemoryStats,
+    pub after: MemoryStats,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hit {
+    pub run: Option<RunId>,
+    #[serde(rename = "ref")]
+    pub entry: EntryId,
+    /// The kind of entry, such as `operator` or `outcome`.
+    pub kind: String,
+    pub at: Timestamp,
+    pub archived: bool,
+    pub simulated: bool,
+    /// Verbatim.
+    pub text: String,
+}

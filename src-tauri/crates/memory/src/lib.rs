@@ -1,0 +1,1 @@
+//! Run compression, recall and the context given to a model.

@@ -1,0 +1,11 @@
+//! Language models behind one trait: the embedded one on candle, and remote ones.
+
+pub mod compatible;
+pub mod embedded;
+mod model;
+mod tool;
+
+pub use model::{
+    Call, Earlier, Loading, Model, ModelError, Observation, Prompt, Round, Turn, Verdict,
+};
+pub use tool::Tool;

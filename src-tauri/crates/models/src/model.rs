@@ -1,0 +1,102 @@
+//! What the agent's loop needs from a language model.
+
+use crate::Tool;
+
+/// Dropping a returned future cancels the work behind it.
+#[async_trait::async_trait]
+pub trait Model: Send + Sync {
+    /// Gets ready to answer. Cheap once it has succeeded; may be tried again after a failure.
+    async fn load(&self, report: &(dyn Fn(Loading) + Send + Sync)) -> Result<(), ModelError>;
+
+    /// The model's next move. `stream` gets its text as it is written.
+    async fn turn(
+        &self,
+        prompt: &Prompt<'_>,
+        stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
+    ) -> Result<Turn, ModelError>;
+
+    /// One sentence on why a run went as it did, or `None` from a model that writes no prose.
+    async fn explain(&self, transcript: &str) -> Result<Option<String>, ModelError>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Loading {
+    Downloading { file: String, done_bytes: u64, total_bytes: u64 },
+    Preparing,
+}
+
+/// Everything a model may know. Each back end words it as its model needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Prompt<'a> {
+    /// The job and the two languages, for a model that was not trained on them.
+    pub instructions: &'a str,
+    /// The rules and active memory.
+    pub memory: &'a str,
+    /// The instrument's settings when the run began, in words.
+    pub bench: &'a str,
+    /// The run before this one.
+    pub earlier: Option<&'a Earlier>,
+    pub request: &'a str,
+    /// Lacks [`Tool::Act`] in a chat run.
+    pub tools: &'a [Tool],
+    /// This run so far.
+    pub rounds: &'a [Round],
+}
+
+/// Enough of the previous run to follow "same again at 2 V", or the answer to a question.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Earlier {
+    pub request: String,
+    /// The last script that it planned.
+    pub script: Option<String>,
+    /// Its reply, if that was a question to the operator.
+    pub question: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Turn {
+    /// A thought if there are calls, and otherwise the reply that ends the run.
+    pub text: String,
+    pub calls: Vec<Call>,
+    /// The reply is a question that must be answered before the request can be met.
+    pub needs_input: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub id: String,
+    /// As the model wrote it, so perhaps no tool's name.
+    pub tool: String,
+    /// The tool's one parameter, or the raw arguments if they did not hold it.
+    pub argument: Result<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Round {
+    pub turn: Turn,
+    /// One for each call, in order.
+    pub observations: Vec<Observation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    pub verdict: Verdict,
+    /// Worded by code, and fit to show to the operator as it is.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Done,
+    /// A search or a look at history found nothing.
+    Empty,
+    Refused,
+    NeedsInput,
+    Stopped,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ModelError(pub String);

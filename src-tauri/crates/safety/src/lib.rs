@@ -1,0 +1,1 @@
+//! Rules, the gate, the executor and the watchdog.

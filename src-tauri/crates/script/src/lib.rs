@@ -1,0 +1,1 @@
+//! Grammar, parser and printer of scripts and rules.

@@ -1,0 +1,1 @@
+//! Wires the parts together: requests in, events out.
