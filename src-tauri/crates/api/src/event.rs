@@ -40,6 +40,14 @@ pub enum Event {
     Alarm(String),
 }
 
+/// An ordered feed from which a front end in another process keeps its own copy of the state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Update {
+    /// Comes first, and again whenever events were missed.
+    Reset(Box<Snapshot>),
+    Event(Event),
+}
+
 /// What a front end that has just started, or missed events, needs in order to draw.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {

@@ -7,7 +7,7 @@ mod question;
 mod request;
 mod rules;
 
-pub use event::{Activity, Connection, Event, ModelState, Snapshot};
+pub use event::{Activity, Connection, Event, ModelState, Snapshot, Update};
 pub use memory::{Compression, Hit, MemoryStats};
 pub use question::{Answer, ApprovalLevel, Ask, PlanView, Question, QuestionId, Recovery};
 pub use record::*;
