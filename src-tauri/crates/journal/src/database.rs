@@ -1,0 +1,149 @@
+//! Connections, transactions and migrations.
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+
+use crate::{Error, Result};
+
+pub(crate) const FILE: &str = "journal.db";
+
+/// Only ever add to the end.
+const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/01-start.sql"))];
+
+/// A journal up to this size is checked whole before it is written to. In a larger one that would
+/// slow every start, so damage is reported by the first query to meet it.
+const MOST_PAGES_CHECKED: u32 = 2048;
+
+const CACHED_STATEMENTS: usize = 48;
+
+pub(crate) struct Database {
+    /// `None` for a database in memory, which is read through its writer.
+    path: Option<PathBuf>,
+    /// Before the writer, since the last connection to close folds the log into the file.
+    idle_readers: Mutex<Vec<Connection>>,
+    writer: Option<Mutex<Connection>>,
+}
+
+impl Database {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let mut db =
+            connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        version(&db, &path)?;
+        check_pages(&db)?;
+        db.pragma_update(None, "journal_mode", "wal")?;
+        // An intent must outlive a power cut, and on macOS a plain sync stops short of the disk.
+        db.pragma_update(None, "synchronous", "full")?;
+        db.pragma_update(None, "fullfsync", true)?;
+        migrate(&mut db)?;
+        Ok(Self::new(Some(path), Some(db)))
+    }
+
+    pub fn open_read_only(folder: &Path) -> Result<Self> {
+        let database = Self::new(Some(folder.join(FILE)), None);
+        database.read(|_| Ok(()))?;
+        Ok(database)
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        Ok(Self::new(None, Some(empty()?)))
+    }
+
+    fn new(path: Option<PathBuf>, writer: Option<Connection>) -> Self {
+        Self { path, idle_readers: Mutex::default(), writer: writer.map(Mutex::new) }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.writer.is_none()
+    }
+
+    /// Commits if `write` succeeds, and otherwise changes nothing.
+    pub fn write<T>(&self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut db = self.writer.as_ref().ok_or(Error::ReadOnly)?.lock();
+        transact(&mut db, TransactionBehavior::Immediate, write)
+    }
+
+    /// All the queries of `read` see the same commit.
+    pub fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let Some(path) = &self.path else { return self.write(read) };
+        let idle = self.idle_readers.lock().pop();
+        let Some(mut db) = idle.map_or_else(|| reader(path), |db| Ok(Some(db)))? else {
+            return read(&empty()?);
+        };
+        let value = transact(&mut db, TransactionBehavior::Deferred, read);
+        self.idle_readers.lock().push(db);
+        value
+    }
+}
+
+fn transact<T>(
+    db: &mut Connection,
+    behavior: TransactionBehavior,
+    work: impl FnOnce(&Connection) -> Result<T>,
+) -> Result<T> {
+    let transaction = db.transaction_with_behavior(behavior)?;
+    let value = work(&transaction)?;
+    transaction.commit()?;
+    Ok(value)
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
+    // SQLite would take a relative path that starts with `file:` for a URI.
+    let path = std::path::absolute(path).map_err(Error::file(path))?;
+    let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    Ok(db)
+}
+
+/// `None` until a writer has created the journal.
+fn reader(path: &Path) -> Result<Option<Connection>> {
+    if !path.try_exists().map_err(Error::file(path))? {
+        return Ok(None);
+    }
+    let db = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    match version(&db, path)? {
+        0 => Ok(None),
+        version if version < MIGRATIONS.len() => Err(Error::Older(path.into())),
+        _ => Ok(Some(db)),
+    }
+}
+
+fn empty() -> Result<Connection> {
+    let mut db = Connection::open_in_memory()?;
+    db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    migrate(&mut db)?;
+    Ok(db)
+}
+
+fn migrate(db: &mut Connection) -> Result<()> {
+    Ok(Migrations::from_slice(MIGRATIONS).to_latest(db)?)
+}
+
+/// How many migrations the file has had. Refuses a file that this build cannot understand.
+fn version(db: &Connection, path: &Path) -> Result<usize> {
+    let (version, is_blank, has_entries): (i64, bool, bool) = db.query_row(
+        "SELECT user_version, NOT EXISTS (SELECT 1 FROM sqlite_schema),
+                EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'entries')
+         FROM pragma_user_version",
+        [],
+        |row| row.try_into(),
+    )?;
+    match usize::try_from(version) {
+        Ok(0) if is_blank => Ok(0),
+        Ok(version) if version > MIGRATIONS.len() => Err(Error::Newer(path.into())),
+        Ok(version @ 1..) if has_entries => Ok(version),
+        _ => Err(Error::Foreign(path.into())),
+    }
+}
+
+fn check_pages(db: &Connection) -> Result<()> {
+    let pages: u32 = db.pragma_query_value(None, "page_count", |row| row.get(0))?;
+    if pages > MOST_PAGES_CHECKED {
+        return Ok(());
+    }
+    let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if verdict == "ok" { Ok(()) } else { Err(Error::Damaged(verdict.replace('\n', " "))) }
+}

@@ -1,0 +1,77 @@
+//! What can go wrong, worded for the operator.
+
+use std::io;
+use std::path::PathBuf;
+
+use record::{RuleId, RunId};
+use rusqlite::ErrorCode;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "Another Tipwright is already writing to {0}. Close it, or choose another folder with --data."
+    )]
+    InUse(PathBuf),
+    #[error("Cannot use {path}: {cause}.")]
+    File { path: PathBuf, cause: io::Error },
+    #[error("{0} was written by a newer Tipwright and has been left as it is. Update Tipwright.")]
+    Newer(PathBuf),
+    #[error(
+        "{0} is in an older format. Open the window, or run a command that writes, to update it."
+    )]
+    Older(PathBuf),
+    #[error("{0} is not a Tipwright journal and has been left as it is.")]
+    Foreign(PathBuf),
+    #[error(
+        "The journal ({file} in the data folder) is damaged and has been left as it is: {0}. \
+         Restore it from a backup, or choose another folder with --data.",
+        file = crate::database::FILE
+    )]
+    Damaged(String),
+    #[error(
+        "The journal cannot be written because the disk is full. Free some space and try again."
+    )]
+    DiskFull,
+    #[error("The journal is open for reading only.")]
+    ReadOnly,
+    #[error("There is no run {0}.")]
+    NoRun(RunId),
+    #[error("Run {0} has already ended.")]
+    RunEnded(RunId),
+    #[error("There is no rule {0}.")]
+    NoRule(RuleId),
+    #[error("The journal cannot record `{0}`, because it holds a number that is not finite.")]
+    NotFinite(String),
+    #[error("The journal failed: {0}.")]
+    Database(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match (error.sqlite_error_code(), &error) {
+            (Some(ErrorCode::DiskFull), _) => Self::DiskFull,
+            (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _)
+            | (_, rusqlite::Error::FromSqlConversionFailure(..)) => {
+                Self::Damaged(error.to_string())
+            }
+            _ => Self::Database(error.to_string()),
+        }
+    }
+}
+
+impl From<rusqlite_migration::Error> for Error {
+    fn from(error: rusqlite_migration::Error) -> Self {
+        match error {
+            rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
+            other => Self::Database(other.to_string()),
+        }
+    }
+}
