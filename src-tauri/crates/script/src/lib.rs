@@ -1,1 +1,20 @@
-//! Grammar, parser and printer of scripts and rules.
+//! The two small languages of the bench: scripts, which say what to do, and rules, which say what
+//! may be done. Parsing is `str::parse` and printing is `Display`. No I/O; builds for wasm.
+
+mod error;
+mod grammar;
+mod meaning;
+pub mod prose;
+mod rule;
+pub mod spelling;
+mod step;
+mod terminal;
+
+pub use error::{Error, Problem};
+pub use grammar::{MAX_BYTES, MAX_NESTING};
+pub use rule::{Bound, Comparison, Condition, Need, Pace, Region, Response, Rule, Signal};
+pub use step::{Change, FrameChange, Script, Series, Setting, Step};
+pub use terminal::{Language, Terminal, expected};
+
+/// The grammar's source, so that a model can be tied to the language it was trained on.
+pub const GRAMMAR: &str = include_str!("grammar.rs");

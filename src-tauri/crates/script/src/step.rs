@@ -1,0 +1,251 @@
+//! Scripts: their steps, and how they print.
+
+use std::fmt;
+
+use spm::{Action, Degrees, Meters, MetersPerSecond, Point, Quantity, Seconds, Unit, Volts};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Script(pub Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Set(Setting, Change),
+    Frame(FrameChange),
+    /// `points` is left to the gate's default when it is not given, like a pulse's `width`.
+    Spectrum {
+        from: Volts,
+        to: Volts,
+        points: Option<u32>,
+    },
+    Pulse {
+        bias: Volts,
+        width: Option<Seconds>,
+    },
+    /// A write that needs nothing filled in: scan, move, feedback, poke, coarse, approach, withdraw.
+    Do(Action),
+    Wait(Seconds),
+    Read,
+    Log(String),
+    Sample(String),
+    Tip(String),
+    /// Leaves the last value set.
+    For {
+        setting: Setting,
+        series: Series,
+        body: Script,
+    },
+    /// Restores the earlier value afterwards.
+    With {
+        setting: Setting,
+        value: Quantity,
+        body: Script,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Setting {
+    Bias,
+    Setpoint,
+}
+
+impl Setting {
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::Bias => Unit::Volts,
+            Self::Setpoint => Unit::Amps,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    To(Quantity),
+    Up(Quantity),
+    Down(Quantity),
+    Times(f64),
+}
+
+impl Change {
+    /// The new value, in the unit without a prefix.
+    pub fn applied_to(self, present: f64) -> f64 {
+        let sum = |step: f64| if spm::about_equal(present, -step) { 0.0 } else { present + step };
+        match self {
+            Self::To(value) => value.value,
+            Self::Up(step) => sum(step.value),
+            Self::Down(step) => sum(-step.value),
+            Self::Times(factor) => present * factor,
+        }
+    }
+
+    fn quantity(self) -> Option<Quantity> {
+        match self {
+            Self::To(value) | Self::Up(value) | Self::Down(value) => Some(value),
+            Self::Times(_) => None,
+        }
+    }
+}
+
+/// What is not named stays as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FrameChange {
+    pub size: Option<Change>,
+    pub center: Option<Point>,
+    pub angle: Option<Degrees>,
+    pub pixels: Option<u32>,
+    pub speed: Option<MetersPerSecond>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Series {
+    List(Vec<Quantity>),
+    Range { from: Quantity, to: Quantity, step: Quantity },
+}
+
+impl Series {
+    /// In the unit without a prefix. A range includes both ends, so its last step may be short.
+    pub fn values(&self) -> Box<dyn Iterator<Item = f64> + '_> {
+        match *self {
+            Self::List(ref values) => Box::new(values.iter().map(|quantity| quantity.value)),
+            Self::Range { from, to, step } => {
+                let span = to.value - from.value;
+                let step = step.value.copysign(span);
+                let count = (span / step - 1e-6).ceil() as u64;
+                let nth = move |n| {
+                    Change::Up(Quantity { value: step * n as f64, ..from }).applied_to(from.value)
+                };
+                Box::new((0..count).map(nth).chain([to.value]))
+            }
+        }
+    }
+}
+
+impl Script {
+    /// Every quantity that the script states.
+    pub fn quantities(&self) -> Vec<Quantity> {
+        self.0.iter().flat_map(Step::quantities).collect()
+    }
+}
+
+impl Step {
+    fn quantities(&self) -> Vec<Quantity> {
+        let coordinates = |point: Point| [point.x, point.y].map(Meters::into);
+        match *self {
+            Self::Set(_, change) => change.quantity().into_iter().collect(),
+            Self::Frame(FrameChange { size, center, angle, speed, .. }) => {
+                let scalars = [size.and_then(Change::quantity), angle.map(Into::into)];
+                let scalars = scalars.into_iter().chain([speed.map(Into::into)]).flatten();
+                scalars.chain(center.into_iter().flat_map(coordinates)).collect()
+            }
+            Self::Spectrum { from, to, .. } => vec![from.into(), to.into()],
+            Self::Pulse { bias, width } => {
+                [Some(bias.into()), width.map(Into::into)].into_iter().flatten().collect()
+            }
+            Self::Do(Action::Move(point)) => coordinates(point).into(),
+            Self::Do(Action::Poke { depth }) => vec![depth.into()],
+            Self::Wait(time) => vec![time.into()],
+            Self::For { series: Series::List(ref values), ref body, .. } => {
+                [values.clone(), body.quantities()].concat()
+            }
+            Self::For { series: Series::Range { from, to, step }, ref body, .. } => {
+                [vec![from, to, step], body.quantities()].concat()
+            }
+            Self::With { value, ref body, .. } => [vec![value], body.quantities()].concat(),
+            Self::Do(_) | Self::Read | Self::Log(_) | Self::Sample(_) | Self::Tip(_) => Vec::new(),
+        }
+    }
+}
+
+/// Prints on one line, in the form that parses back to the same script.
+impl fmt::Display for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&joined(&self.0, "; "))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Set(setting, change) => write!(f, "{setting} {change}"),
+            Self::Frame(FrameChange { size, center, angle, pixels, speed }) => {
+                f.write_str("frame")?;
+                optional(f, "size", size)?;
+                optional(f, "center", center)?;
+                optional(f, "angle", angle)?;
+                optional(f, "pixels", pixels)?;
+                optional(f, "speed", speed)
+            }
+            Self::Spectrum { from, to, points } => {
+                write!(f, "spectrum {from} to {to}")?;
+                optional(f, "points", points)
+            }
+            Self::Pulse { bias, width } => {
+                write!(f, "pulse {bias}")?;
+                optional(f, "for", width)
+            }
+            Self::Do(action) => write!(f, "{action}"),
+            Self::Wait(time) => write!(f, "wait {time}"),
+            Self::Read => f.write_str("read"),
+            Self::Log(text) => write!(f, "log {text}"),
+            Self::Sample(name) => declaration(f, "sample", name),
+            Self::Tip(name) => declaration(f, "tip", name),
+            Self::For { setting, series, body } => {
+                write!(f, "for {setting} {series}")?;
+                block(f, body)
+            }
+            Self::With { setting, value, body } => {
+                write!(f, "with {setting} {value}")?;
+                block(f, body)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::To(value) => write!(f, "{value}"),
+            Self::Up(step) => write!(f, "+= {step}"),
+            Self::Down(step) => write!(f, "-= {step}"),
+            Self::Times(factor) => write!(f, "*= {factor}"),
+        }
+    }
+}
+
+impl fmt::Display for Series {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::List(values) => write!(f, "in {}", joined(values, ", ")),
+            Self::Range { from, to, step } => write!(f, "from {from} to {to} step {step}"),
+        }
+    }
+}
+
+pub(crate) fn joined(items: &[impl ToString], separator: &str) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
+}
+
+pub(crate) fn optional(
+    f: &mut fmt::Formatter<'_>,
+    keyword: &str,
+    value: &Option<impl fmt::Display>,
+) -> fmt::Result {
+    value.iter().try_for_each(|value| write!(f, " {keyword} {value}"))
+}
+
+fn block(f: &mut fmt::Formatter<'_>, body: &Script) -> fmt::Result {
+    if body.0.len() == 1 { write!(f, ": {body}") } else { write!(f, ": {{ {body} }}") }
+}
+
+fn declaration(f: &mut fmt::Formatter<'_>, keyword: &str, name: &str) -> fmt::Result {
+    if name.chars().all(is_name_char) {
+        write!(f, "{keyword} {name}")
+    } else {
+        write!(f, "{keyword} \"{name}\"")
+    }
+}
+
+/// A name without quotes is one word, so that "tip looks double" is no declaration.
+pub(crate) fn is_name_char(c: char) -> bool {
+    !c.is_whitespace() && !c.is_control() && !";#}\"?!".contains(c)
+}
