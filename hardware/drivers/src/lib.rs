@@ -1,1 +1,6 @@
 //! Instrument drivers and the protocols they speak.
+
+mod clock;
+pub mod nanonis;
+
+pub use clock::TokioClock;

@@ -1,1 +1,18 @@
 //! A simulated microscope that speaks the Nanonis protocol.
+//!
+//! A tunnel junction and its feedback loop (`physics`) are moved by scans, sweeps and the like
+//! (`activity`), which a `controller` starts on requests that the `server` reads from a stream.
+//! [`testing`] reaches past the protocol, for tests alone.
+
+mod activity;
+mod config;
+mod controller;
+mod physics;
+mod server;
+mod simulator;
+pub mod testing;
+
+pub use config::{Config, ParseSpeedError, Speed};
+pub use server::Server;
+pub use simulator::Simulator;
+pub use testing::{Fault, Knob, Occurrence, TipState, Truth, Write};

@@ -1,0 +1,41 @@
+//! Nanonis `.dat` spectra: tab-separated text with CRLF line ends.
+
+use std::iter::once;
+
+use spm::{Spectrum, Trace};
+
+use crate::header::{cell, comment_lines, number, provenance};
+
+/// The spectrum with the position and the settings at which the tip was stabilised.
+pub fn write(spectrum: &Spectrum, comment: &str) -> Vec<u8> {
+    let date = spectrum.started.strftime("%d.%m.%Y %H:%M:%S").to_string();
+    let entries = [
+        ("Experiment", "bias spectroscopy".to_owned()),
+        ("Date", date),
+        ("X (m)", number(spectrum.position.x.0)),
+        ("Y (m)", number(spectrum.position.y.0)),
+        ("Z offset (m)", number(0.0)),
+        ("Z-Ctrl hold", "TRUE".to_owned()),
+        ("Bias>Bias (V)", number(spectrum.settings.bias.0)),
+        ("Z-Controller>Setpoint", number(spectrum.settings.setpoint.0)),
+        ("Z-Controller>Setpoint unit", "A".to_owned()),
+    ];
+    let entries = entries.into_iter().chain(provenance(spectrum.simulated));
+    let mut lines: Vec<_> = entries.map(|(key, value)| format!("{key}\t{value}\t")).collect();
+    let comments = comment_lines(comment, spectrum.simulated).zip(1..);
+    lines.extend(comments.map(|(line, index)| format!("Comment{index:02}\t{line}\t")));
+    lines.extend([String::new(), "[DATA]".to_owned()]);
+
+    let title = |Trace { channel, .. }: &Trace| format!("{} ({})", channel.name, channel.unit);
+    let titles = spectrum.traces.iter().map(|trace| cell(&title(trace)));
+    lines.push(row("Bias calc (V)".to_owned(), titles));
+    for (point, bias) in spectrum.bias_v.iter().enumerate() {
+        let value = |trace: &Trace| number(trace.values.get(point).copied().unwrap_or(f32::NAN));
+        lines.push(row(number(*bias), spectrum.traces.iter().map(value)));
+    }
+    (lines.join("\r\n") + "\r\n").into_bytes()
+}
+
+fn row(first: String, rest: impl Iterator<Item = String>) -> String {
+    once(first).chain(rest).collect::<Vec<_>>().join("\t")
+}

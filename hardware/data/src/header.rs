@@ -1,0 +1,35 @@
+//! What the text headers of both Nanonis formats share.
+
+const SIMULATED: &str = "SIMULATED DATA from the Tipwright simulator, not a measurement";
+
+/// The comment's lines, led by a warning if the data is simulated.
+///
+/// Neither format has escapes, so whatever a reader would take for structure is respelled.
+pub fn comment_lines(comment: &str, simulated: bool) -> impl Iterator<Item = String> {
+    simulated.then_some(SIMULATED).into_iter().chain(comment.lines()).map(|line| {
+        let line = cell(line);
+        if line.starts_with(':') { format!(" {line}") } else { line }
+    })
+}
+
+/// Text that stays within one cell of one line, and cannot end the header.
+pub fn cell(text: &str) -> String {
+    text.replace(char::is_control, " ")
+        .replace("SCANIT_END", "SCANIT END")
+        .replace("[DATA]", "(DATA)")
+}
+
+/// Entries that say where the data came from.
+pub fn provenance(simulated: bool) -> [(&'static str, String); 3] {
+    [
+        ("Tipwright>Version", env!("CARGO_PKG_VERSION").to_owned()),
+        ("Tipwright>Simulated", if simulated { "TRUE" } else { "FALSE" }.to_owned()),
+        ("Tipwright>Time zone", "UTC".to_owned()),
+    ]
+}
+
+/// Seven significant digits with a signed exponent, as in `-1.200000E+0`.
+pub fn number(value: impl Into<f64>) -> String {
+    let text = format!("{:.6E}", value.into());
+    if text.contains("E-") { text } else { text.replace('E', "E+") }
+}

@@ -1,0 +1,14 @@
+//! The Nanonis TCP programming interface: its [`protocol`], and the [`Nanonis`] driver over it.
+
+mod connector;
+mod driver;
+mod job;
+mod link;
+mod patience;
+mod pause;
+pub mod protocol;
+mod read;
+mod signals;
+
+pub use connector::{Connector, Stream, Tcp};
+pub use driver::{Nanonis, SIMULATOR_NAME};

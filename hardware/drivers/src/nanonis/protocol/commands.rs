@@ -1,0 +1,139 @@
+//! Every command's name, arguments and return values, declared once.
+
+use super::message::Command;
+use super::values::*;
+use super::wire::{LayoutError, Names, ShortBool, Trailer, Wire, records};
+
+macro_rules! commands {
+    (@writes read) => { false };
+    (@writes write) => { true };
+    ($($access:ident $text:literal $name:ident { $($fields:tt)* } -> $reply:ty;)+) => {
+        $(
+            records! { #[doc = concat!("`", $text, "`")] $name { $($fields)* } }
+
+            impl Command for $name {
+                const NAME: &'static str = $text;
+                type Reply = $reply;
+            }
+
+            impl From<$name> for Request {
+                fn from(command: $name) -> Self {
+                    Self::$name(command)
+                }
+            }
+        )+
+
+        /// Any command, as a server receives it.
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Request {
+            $($name($name)),+
+        }
+
+        impl Request {
+            pub const NAMES: &[&str] = &[$($text),+];
+
+            pub fn decode(name: &str, body: &[u8]) -> Result<Self, LayoutError> {
+                match name {
+                    $($text => $name::from_bytes(body).map(Self::$name),)+
+                    _ => Err(LayoutError::UnknownCommand),
+                }
+            }
+
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => $text),+
+                }
+            }
+
+            /// Whether it changes anything in the controller.
+            pub fn is_write(&self) -> bool {
+                match self {
+                    $(Self::$name(_) => commands!(@writes $access)),+
+                }
+            }
+
+            /// A reply whose return values are all zero or empty, followed by `error` if any.
+            pub fn blank_reply(&self, error: Option<&str>) -> Vec<u8> {
+                let mut body = match self {
+                    $(Self::$name(_) => <$reply>::default().to_bytes()),+
+                };
+                let text = error.unwrap_or_default().to_owned();
+                Trailer { failed: error.is_some(), text }.put(&mut body);
+                body
+            }
+        }
+    };
+}
+
+commands! {
+    read "Util.VersionGet" VersionGet {} -> Version;
+    read "Signals.NamesGet" SignalNamesGet {} -> Names;
+    read "Signals.InSlotsGet" SignalSlotsGet {} -> Slots;
+    read "Piezo.RangeGet" PiezoRangeGet {} -> PiezoRange;
+    read "Current.Get" CurrentGet {} -> f32;
+
+    read "Bias.Get" BiasGet {} -> f32;
+    write "Bias.Set" BiasSet { bias_v: f32 } -> ();
+    write "Bias.Pulse" BiasPulse {
+        wait: bool, width_s: f32, bias_v: f32, hold_z: Switch, mode: PulseMode
+    } -> ();
+
+    read "ZCtrl.SetpntGet" SetpointGet {} -> f32;
+    write "ZCtrl.SetpntSet" SetpointSet { setpoint: f32 } -> ();
+    read "ZCtrl.OnOffGet" FeedbackGet {} -> bool;
+    write "ZCtrl.OnOffSet" FeedbackSet { on: bool } -> ();
+    read "ZCtrl.ZPosGet" ZGet {} -> f32;
+    write "ZCtrl.ZPosSet" ZSet { z_m: f32 } -> ();
+    read "ZCtrl.LimitsGet" ZLimitsGet {} -> ZLimits;
+    read "ZCtrl.CtrlListGet" ControllersGet {} -> Controllers;
+    write "ZCtrl.Withdraw" Withdraw { wait: bool, timeout_ms: i32 } -> ();
+
+    write "Scan.Action" ScanAction { verb: ScanVerb, upward: bool } -> ();
+    read "Scan.StatusGet" ScanStatusGet {} -> bool;
+    read "Scan.FrameGet" ScanFrameGet {} -> ScanFrame;
+    write "Scan.FrameSet" ScanFrameSet { frame: ScanFrame } -> ();
+    read "Scan.BufferGet" ScanBufferGet {} -> ScanBuffer;
+    write "Scan.BufferSet" ScanBufferSet { buffer: ScanBuffer } -> ();
+    read "Scan.SpeedGet" ScanSpeedGet {} -> ScanSpeed<Kept>;
+    write "Scan.SpeedSet" ScanSpeedSet { speed: ScanSpeed<Keep> } -> ();
+    read "Scan.PropsGet" ScanPropsGet {} -> ScanProps;
+    write "Scan.PropsSet" ScanPropsSet {
+        continuous: WideSwitch, bouncy: WideSwitch, autosave: Saving, series: Vec<u8>,
+        comment: Vec<u8>, modules: Names, autopaste: Option<Saving>
+    } -> ();
+    read "Scan.WaitEndOfScan" ScanWait { timeout_ms: i32 } -> ScanEnd;
+    read "Scan.FrameDataGrab" FrameGrab { channel: u32, forward: bool } -> FrameData;
+
+    read "FolMe.XYPosGet" PositionGet { wait_newest: bool } -> Position;
+    write "FolMe.XYPosSet" PositionSet { to: Position, wait: bool } -> ();
+    read "FolMe.SpeedGet" MoveSpeedGet {} -> MoveSpeed;
+    write "FolMe.Stop" MoveStop {} -> ();
+
+    write "AutoApproach.Open" ApproachOpen {} -> ();
+    read "AutoApproach.OnOffGet" ApproachGet {} -> ShortBool;
+    write "AutoApproach.OnOffSet" ApproachSet { on: ShortBool } -> ();
+    write "Motor.StartMove" MotorStart {
+        direction: MotorDirection, steps: u16, group: u32, wait: bool
+    } -> ();
+    write "Motor.StopMove" MotorStop {} -> ();
+
+    write "BiasSpectr.Open" SweepOpen {} -> ();
+    write "BiasSpectr.Start" SweepStart { get_data: bool, base_name: String } -> SweepData;
+    write "BiasSpectr.Stop" SweepStop {} -> ();
+    read "BiasSpectr.StatusGet" SweepStatusGet {} -> bool;
+    read "BiasSpectr.ChsGet" SweepChannelsGet {} -> SweepChannels;
+    write "BiasSpectr.ChsSet" SweepChannelsSet { channels: Vec<u32> } -> ();
+    read "BiasSpectr.LimitsGet" SweepLimitsGet {} -> SweepLimits;
+    write "BiasSpectr.LimitsSet" SweepLimitsSet { limits: SweepLimits } -> ();
+    write "BiasSpectr.PropsSet" SweepPropsSet {
+        save_all: Switch, sweeps: u32, backward: Switch, points: u32, z_offset_m: f32,
+        autosave: Switch, save_dialog: Switch
+    } -> ();
+    read "BiasSpectr.AdvPropsGet" SweepOptionsGet {} -> SweepFlags;
+    write "BiasSpectr.AdvPropsSet" SweepOptionsSet { options: SweepOptions<Switch> } -> ();
+    read "BiasSpectr.TimingGet" SweepTimingGet {} -> SweepTiming;
+
+    write "TipShaper.Start" ShaperStart { wait: bool, timeout_ms: i32 } -> ();
+    read "TipShaper.PropsGet" ShaperPropsGet {} -> ShaperProps<bool>;
+    write "TipShaper.PropsSet" ShaperPropsSet { props: ShaperProps<WideSwitch> } -> ();
+}

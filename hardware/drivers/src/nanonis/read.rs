@@ -1,0 +1,86 @@
+//! Reading the controller's state. Nothing here writes.
+
+use spm::{Amps, Feedback, InstrumentError, Meters, Readings, ScanSettings, State, Volts};
+use tokio::try_join;
+
+use super::link::Link;
+use super::protocol::*;
+
+/// How near its top limit Z counts as withdrawn, as a fraction of its range.
+const WITHDRAWN_WITHIN: f32 = 1e-3;
+
+impl Link {
+    pub async fn readings(&self) -> Result<Readings, InstrumentError> {
+        let (bias, setpoint, current, (feedback, z), tip) = try_join!(
+            biased;
+            self.call(BiasGet {}),
+            self.call(SetpointGet {}),
+            self.call(CurrentGet {}),
+            self.feedback_and_z(),
+            self.call(PositionGet { wait_newest: false }),
+        )?;
+        Ok(Readings {
+            bias: Volts(bias.into()),
+            setpoint: Amps(setpoint.into()),
+            current: Amps(current.into()),
+            z,
+            feedback,
+            tip: tip.into(),
+        })
+    }
+
+    pub async fn state(&self) -> Result<State, InstrumentError> {
+        let (readings, scan, busy) =
+            try_join!(biased; self.readings(), self.scan_settings(), self.busy())?;
+        Ok(State { readings, scan, busy })
+    }
+
+    pub async fn feedback_and_z(&self) -> Result<(Feedback, Meters), InstrumentError> {
+        let (on, z_m) = try_join!(biased; self.call(FeedbackGet {}), self.call(ZGet {}))?;
+        let feedback = if on {
+            Feedback::On
+        } else {
+            let ZLimits { high_m, low_m } = self.call(ZLimitsGet {}).await?;
+            let at_top = high_m - z_m < WITHDRAWN_WITHIN * (high_m - low_m);
+            if at_top { Feedback::Withdrawn } else { Feedback::Off }
+        };
+        Ok((feedback, Meters(z_m.into())))
+    }
+
+    async fn scan_settings(&self) -> Result<ScanSettings, InstrumentError> {
+        let (frame, buffer, speed) = try_join!(
+            biased;
+            self.call(ScanFrameGet {}),
+            self.call(ScanBufferGet {}),
+            self.call(ScanSpeedGet {}),
+        )?;
+        Ok(scan_settings(&frame, &buffer, &speed))
+    }
+
+    async fn busy(&self) -> Result<bool, InstrumentError> {
+        let (scanning, sweeping, ShortBool(approaching)) = try_join!(
+            biased;
+            self.call(ScanStatusGet {}),
+            self.call_if_open(SweepStatusGet {}),
+            self.call_if_open(ApproachGet {}),
+        )?;
+        Ok(scanning || sweeping || approaching)
+    }
+
+    /// A module that is not open is doing nothing: its reply counts as zero.
+    pub async fn call_if_open<C: Command>(&self, command: C) -> Result<C::Reply, InstrumentError> {
+        match self.call(command).await {
+            Err(InstrumentError::Rejected(text)) if text.contains(CLOSED_MODULE) => {
+                Ok(C::Reply::default())
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+impl Controllers {
+    /// Otherwise the setpoint is in another unit, such as the hertz of a force microscope.
+    pub(super) fn regulates_current(&self) -> bool {
+        self.names.0.get(self.active).is_some_and(|name| name.to_lowercase().contains("current"))
+    }
+}

@@ -1,0 +1,286 @@
+//! Ways past the protocol, for tests: the truth, a log of writes, the panel's knobs and faults.
+//! No request reaches any of this.
+
+use drivers::nanonis::protocol::*;
+use parking_lot::Mutex;
+use spm::{
+    Action, Amps, Feedback, Frame, Meters, MetersPerSecond, Point, ScanSettings, Seconds, Settings,
+    Sweep, Timestamp, Volts,
+};
+use tokio::sync::watch;
+
+use crate::Simulator;
+use crate::controller::Controller;
+use crate::physics::NM_PER_M;
+pub use crate::physics::TipState;
+
+/// What no instrument could tell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Truth {
+    /// Whether the tip has ever hit the sample, other than in a poke.
+    pub crashed: bool,
+    pub tip: TipState,
+    /// By pulses, pokes and crashes.
+    pub tip_changes: u32,
+    /// From contact.
+    pub gap: Meters,
+    pub settings: Settings,
+    /// Something is in progress, even if paused.
+    pub busy: bool,
+}
+
+/// A request that changes something, with the state that it found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Write {
+    /// The command's name on the wire, such as `Bias.Set`.
+    pub name: &'static str,
+    pub request: Request,
+    /// What it amounts to, given the settings stored in the controller. `None` for one that only
+    /// prepares, stops or pauses.
+    pub action: Option<Action>,
+    /// For a poke, the strongest voltage that the tip shaper applies.
+    pub shaper_bias: Option<Volts>,
+    /// False if an injected fault kept it from the controller.
+    pub applied: bool,
+    pub before: Settings,
+    pub tip: Point,
+    pub at: Timestamp,
+}
+
+/// Something a person does on the vendor's panel.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Knob {
+    Bias(Volts),
+    Setpoint(Amps),
+    Feedback(Feedback),
+    Z(Meters),
+    Frame(Frame),
+    /// Starts or stops a scan.
+    Scanning(bool),
+    ContinuousScan(bool),
+    /// Signal numbers: 0 is the current and 30 is Z.
+    ScanChannels(Vec<u32>),
+    KeepLineTime,
+    /// Stores this for both of the tip shaper's voltages.
+    ShaperBias(Volts),
+    /// Stores a Z offset for sweeps, and switches their Z hold and bias reset off.
+    RecklessSweeps {
+        z_offset: Meters,
+    },
+    SwitchOffDelay(Seconds),
+    /// Makes the active Z controller that of a force microscope, in name only.
+    RegulateFrequency,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// Does nothing, and answers with a bare error.
+    Reject,
+    /// Does nothing, and answers with an error after blank return values.
+    RejectAfterValues,
+    /// Does nothing, and answers with success and blank return values.
+    Ignore,
+    /// Does it and never answers.
+    NoAnswer,
+    /// Closes the connection without doing it.
+    DropBefore,
+    /// Does it and closes the connection.
+    DropAfter,
+    /// Does it and answers late.
+    Delay(Seconds),
+    /// Does it and answers in many small pieces.
+    Split,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occurrence {
+    /// Counted from the injection: 1 is the next.
+    Nth(u32),
+    Every,
+}
+
+pub(crate) struct Harness {
+    faults: Mutex<Vec<(&'static str, Occurrence, Fault)>>,
+    writes: Mutex<Option<Vec<Write>>>,
+    plugged_in: watch::Sender<bool>,
+}
+
+impl Default for Harness {
+    fn default() -> Self {
+        let plugged_in = watch::Sender::new(true);
+        Self { faults: Mutex::default(), writes: Mutex::default(), plugged_in }
+    }
+}
+
+impl Harness {
+    /// Counts one occurrence of a command. Of several faults that fall due, the first injected wins.
+    pub fn fault_for(&self, name: &str) -> Option<Fault> {
+        let mut due = None;
+        self.faults.lock().retain_mut(|(command, occurrence, fault)| match occurrence {
+            _ if *command != name => true,
+            Occurrence::Nth(left @ 2..) => {
+                *left -= 1;
+                true
+            }
+            _ => {
+                due.get_or_insert(*fault);
+                *occurrence == Occurrence::Every
+            }
+        });
+        due
+    }
+
+    pub fn is_plugged_in(&self) -> bool {
+        *self.plugged_in.borrow()
+    }
+
+    pub async fn unplugged(&self) {
+        self.plugged_in.subscribe().wait_for(|plugged_in| !plugged_in).await.ok();
+    }
+}
+
+impl Simulator {
+    pub fn truth(&self) -> Truth {
+        self.with(|controller| {
+            let junction = &controller.bench.junction;
+            Truth {
+                crashed: junction.crashes > 0,
+                tip: junction.tip_state(),
+                tip_changes: junction.tip_changes,
+                gap: Meters(junction.gap_nm() / NM_PER_M),
+                settings: controller.settings(),
+                busy: controller.activity().is_some(),
+            }
+        })
+    }
+
+    /// Starts the log of writes afresh. Knobs are not in it.
+    pub fn log_writes(&self) {
+        *self.0.harness.writes.lock() = Some(Vec::new());
+    }
+
+    /// The writes received since [`Self::log_writes`], oldest first.
+    pub fn writes(&self) -> Vec<Write> {
+        self.0.harness.writes.lock().clone().unwrap_or_default()
+    }
+
+    /// # Panics
+    /// If no command has this name, since the fault would never happen.
+    pub fn inject(&self, command: &str, occurrence: Occurrence, fault: Fault) {
+        let Some(name) = Request::NAMES.iter().find(|name| **name == command) else {
+            panic!("{command:?} is not among {:?}", Request::NAMES);
+        };
+        self.0.harness.faults.lock().push((name, occurrence, fault));
+    }
+
+    pub fn clear_faults(&self) {
+        self.0.harness.faults.lock().clear();
+    }
+
+    /// While unplugged, every connection is closed and new ones fail. The microscope carries on.
+    pub fn set_plugged_in(&self, plugged_in: bool) {
+        self.0.harness.plugged_in.send_replace(plugged_in);
+    }
+
+    /// Changes the product name in `Util.VersionGet`, so that it passes for a live instrument.
+    pub fn rename(&self, product: &str) {
+        self.with(|controller| product.clone_into(&mut controller.panel.product));
+    }
+
+    /// # Panics
+    /// If the controller refuses, as it does Z while the loop is closed.
+    pub fn turn(&self, knob: Knob) {
+        if let Err(refusal) = self.with(|controller| turn(controller, knob)) {
+            panic!("the knob did not turn: {refusal}");
+        }
+    }
+
+    pub(crate) fn log(&self, request: &Request, applied: bool) {
+        if request.is_write()
+            && let Some(writes) = self.0.harness.writes.lock().as_mut()
+        {
+            writes.push(self.with(|controller| {
+                Write {
+                    name: request.name(),
+                    request: request.clone(),
+                    action: action(controller, request),
+                    shaper_bias: matches!(request, Request::ShaperStart(_))
+                        .then(|| Volts(controller.shaper_bias_v())),
+                    applied,
+                    before: controller.settings(),
+                    tip: controller.tip(),
+                    at: self.0.clock.now(),
+                }
+            }));
+        }
+    }
+}
+
+fn turn(controller: &mut Controller, knob: Knob) -> Result<(), String> {
+    let panel = &mut controller.panel;
+    let mut send = None::<Request>;
+    match knob {
+        Knob::Bias(bias) => send = Some(BiasSet { bias_v: bias.0 as f32 }.into()),
+        Knob::Setpoint(amps) => send = Some(SetpointSet { setpoint: amps.0 as f32 }.into()),
+        Knob::Feedback(Feedback::Withdrawn) => send = Some(Withdraw::default().into()),
+        Knob::Feedback(state) => send = Some(FeedbackSet { on: state == Feedback::On }.into()),
+        Knob::Z(z) => send = Some(ZSet { z_m: z.0 as f32 }.into()),
+        Knob::Frame(frame) => send = Some(ScanFrameSet { frame: frame.into() }.into()),
+        Knob::Scanning(on) => {
+            let verb = if on { ScanVerb::Start } else { ScanVerb::Stop };
+            send = Some(ScanAction { verb, upward: false }.into());
+        }
+        Knob::ContinuousScan(on) => panel.continuous = on,
+        Knob::ScanChannels(channels) => panel.buffer.channels = channels,
+        Knob::KeepLineTime => panel.keeps_line_time = true,
+        Knob::ShaperBias(bias) => {
+            let shaper = &mut panel.shaper;
+            (shaper.bias_v, shaper.lift_bias_v) = (bias.0 as f32, bias.0 as f32);
+            shaper.change_bias = true;
+        }
+        Knob::RecklessSweeps { z_offset } => {
+            panel.sweep.z_offset_nm = z_offset.0 * NM_PER_M;
+            (panel.sweep.hold_z, panel.sweep.reset_bias) = (false, false);
+        }
+        Knob::SwitchOffDelay(delay) => panel.switch_off_delay_s = delay.0,
+        Knob::RegulateFrequency => panel.regulates_current = false,
+    }
+    send.map_or(Ok(()), |request| controller.apply(&request))
+}
+
+fn action(controller: &Controller, request: &Request) -> Option<Action> {
+    let (panel, scan) = (&controller.panel, controller.panel.scan());
+    Some(match request {
+        Request::BiasSet(c) => Action::Bias(Volts(c.bias_v.into())),
+        Request::SetpointSet(c) => Action::Setpoint(Amps(c.setpoint.into())),
+        Request::FeedbackSet(FeedbackSet { on: true }) => Action::FeedbackOn,
+        Request::FeedbackSet(_) => Action::FeedbackOff,
+        Request::ZSet(c) => Action::Z(Meters(c.z_m.into())),
+        Request::Withdraw(_) => Action::Withdraw,
+        Request::ScanAction(c) if c.verb == ScanVerb::Start => Action::Scan,
+        Request::ScanFrameSet(c) => {
+            Action::Frame(ScanSettings { frame: (&c.frame).into(), ..scan })
+        }
+        Request::ScanBufferSet(ScanBufferSet { buffer }) => {
+            Action::Frame(ScanSettings { pixels: buffer.pixels, lines: buffer.lines, ..scan })
+        }
+        Request::ScanSpeedSet(c) => {
+            let speed = MetersPerSecond(c.speed.forward_m_per_s.into());
+            Action::Frame(ScanSettings { speed, ..scan })
+        }
+        Request::PositionSet(c) => Action::Move(c.to.clone().into()),
+        Request::ApproachSet(c) if c.on.0 => Action::Approach,
+        Request::MotorStart(c) => Action::Coarse { direction: c.direction.into(), steps: c.steps },
+        Request::SweepStart(_) => Action::Spectrum(Sweep {
+            from: Volts(panel.sweep.start_v),
+            to: Volts(panel.sweep.end_v),
+            points: panel.sweep.points,
+        }),
+        Request::BiasPulse(c) => Action::Pulse {
+            bias: Volts(controller.pulse_bias_v(c)),
+            width: Seconds(c.width_s.into()),
+        },
+        Request::ShaperStart(_) => Action::Poke { depth: -Meters(panel.shaper.tip_lift_m.into()) },
+        _ => return None,
+    })
+}
