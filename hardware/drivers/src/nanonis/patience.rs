@@ -26,14 +26,14 @@ impl<'a> Patience<'a> {
         self.pause = (self.pause * 2.0).min(LONGEST_PAUSE);
     }
 
-    /// Pauses, or once `limit` has passed reports the `problem` with a write that was accepted.
+    /// Pauses, or once `limit` has passed reports the `problem` with a write that was sent.
     pub async fn pause_within(
         &mut self,
         limit: Seconds,
         problem: &str,
     ) -> Result<(), InstrumentError> {
         if self.waited() >= limit {
-            let text = format!("the controller accepted the request, but after {limit} {problem}");
+            let text = format!("{limit} after the request was sent, {problem}");
             return Err(InstrumentError::Unanswered(text));
         }
         self.pause().await;

@@ -52,7 +52,11 @@ impl Nanonis {
     }
 
     async fn switch_scan(&self, verb: ScanVerb, problem: &str) -> Result<(), InstrumentError> {
-        self.safety.call(ScanAction { verb, upward: false }).await?;
+        match self.safety.call(ScanAction { verb, upward: false }).await {
+            // The tip will tell whether it was done.
+            Ok(()) | Err(InstrumentError::Unanswered(_)) => {}
+            Err(error) => return Err(error),
+        }
         let mut patience = Patience::new(&*self.clock);
         while !self.obeyed(verb).await.map_err(in_doubt)? {
             patience.pause_within(CONFIRM_WITHIN, problem).await?;

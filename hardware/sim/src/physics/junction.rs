@@ -250,17 +250,21 @@ impl Junction {
         }
     }
 
-    /// Drops part of the tip on the sample, which leaves the Z of contact 0.12 to 0.4 nm different.
+    /// Drops part of the tip on the sample, which shifts the loop's Z by 0.12 nm or more.
     fn reshape(&mut self, mound_nm: f64) {
         let mound_nm = (mound_nm * self.luck.random_range(0.7..1.2)).min(1.5);
         self.sample.mark(self.place, mound_nm);
         self.scatter(2, mound_nm * 0.5);
-        self.tip = Tip::reshaped(&mut self.luck);
+        let tip = Tip::reshaped(&mut self.luck);
+        // A different barrier changes the working gap, which must not hide the change in length.
+        let regap_nm = self.gap_nm() * ((self.tip.barrier_ev / tip.barrier_ev).sqrt() - 1.0);
+        self.tip = tip;
         self.tip_changes += 1;
         self.retune(self.bias_v());
         // Only a loop that is about to take over can make room for a longer tip.
         let longer = self.feedback_on && self.luck.random_bool(0.5);
-        let shift_nm: f64 = self.luck.random_range(0.12..0.4) * if longer { 1.0 } else { -1.0 };
+        let length_nm = self.luck.random_range(0.12..0.4) + regap_nm.abs().min(0.5);
+        let shift_nm = if longer { length_nm } else { -length_nm };
         self.z_nm += shift_nm.max(0.0);
         self.rebase(self.ground_nm + shift_nm);
     }

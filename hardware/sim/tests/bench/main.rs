@@ -1,0 +1,10 @@
+//! The real driver against the simulator, on tokio's paused clock.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
+mod actions;
+mod faults;
+mod physics;
+mod rig;
+mod stopping;
+mod tcp;
