@@ -11,8 +11,8 @@ use crate::{Journal, Result};
 pub struct Search<'a> {
     /// An entry matches if it holds any of these. They are plain text, never query syntax.
     pub phrases: &'a [String],
-    /// The tools that quote the journal. Their calls and results are never matches, and the talk
-    /// around them ranks below what it repeats.
+    /// The tools that quote the journal. Their calls and results are never matches, nor is a reply
+    /// that repeats a result, and the rest of the talk around them ranks low.
     pub quoting_tools: &'a [&'a str],
     pub except: Option<RunId>,
     pub limit: u32,
@@ -28,7 +28,7 @@ pub struct Match {
 /// first appears, but a simulated entry never stands in for a live one.
 const RANKED_IDS: &str = "
     WITH quoting AS MATERIALIZED (
-        SELECT id, run FROM entries
+        SELECT id, run, body ->> 'text' AS quote FROM entries
         WHERE kind IN ('call', 'observation')
           AND body ->> 'tool' IN (SELECT value FROM json_each(:quoting_tools))
     ), matches AS MATERIALIZED (
@@ -43,6 +43,8 @@ const RANKED_IDS: &str = "
     END) AS score
     FROM matches m JOIN entries e ON e.id = m.id LEFT JOIN runs r ON r.id = e.run
     WHERE e.id NOT IN (SELECT id FROM quoting) AND (:except IS NULL OR e.run IS NOT :except)
+      AND NOT (e.kind = 'reply' AND EXISTS (
+          SELECT 1 FROM quoting q WHERE q.run = e.run AND instr(m.text, q.quote)))
     GROUP BY m.text, r.simulated
     ORDER BY score, first DESC
     LIMIT :limit";
