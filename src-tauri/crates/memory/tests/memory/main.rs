@@ -1,0 +1,8 @@
+//! Memory through its public interface, over a journal that is filled as the agent fills it.
+#![cfg(test)]
+
+mod bench;
+mod compression;
+mod context;
+mod history;
+mod recall;
