@@ -1,1 +1,43 @@
-//! Rules, the gate, the executor and the watchdog.
+//! Everything between a script and the instrument.
+//!
+//! The [`Gate`] turns a script into a [`Plan`] or refuses it. The [`Executor`] runs nothing but
+//! plans, and checks each step again before it sends it. [`submit`] joins the two with the
+//! operator's approval, and is the only way in for scripts.
+
+mod bench;
+mod consent;
+mod controls;
+mod executor;
+mod gate;
+mod recovery;
+mod review;
+mod rule_file;
+mod rulebook;
+mod submission;
+mod watchdog;
+
+use std::sync::Arc;
+
+pub use controls::{Controls, Order};
+pub use executor::{Executor, Report, Station};
+pub use gate::{Gate, Plan, Refusal};
+pub use recovery::{dismiss_recovery, recovery};
+pub use rulebook::{Lesson, Place, RuleError, Rulebook, SIMULATOR};
+pub use submission::{Author, Operator, Submission, preview, submit};
+pub use watchdog::watch;
+
+/// Where events for the front ends go.
+pub type Events = Arc<dyn Fn(api::Event) + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Journal(#[from] journal::Error),
+    #[error(transparent)]
+    Instrument(#[from] spm::InstrumentError),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// Stop or Withdraw could not prove that it worked.
+    #[error("{0}")]
+    Unconfirmed(String),
+}

@@ -1,0 +1,191 @@
+//! The gate's picture of the microscope, and what each action does to it.
+
+use script::{Condition, Signal};
+use spm::{
+    Action, Amps, Feedback, Frame, Meters, Ohms, Point, ScanSettings, Settings, State, Volts,
+};
+
+/// Below this a current is noise and offset: it can be neither regulated nor trusted.
+pub const CURRENT_FLOOR: Amps = Amps(1e-12);
+/// The closest junction that the loop may regulate to.
+pub const LEAST_RESISTANCE: Ohms = Ohms(1e6);
+/// Below this the current says nothing about the gap.
+const BIAS_FLOOR: Volts = Volts(1e-3);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bench {
+    pub bias: Volts,
+    pub setpoint: Amps,
+    pub gap: Gap,
+    pub scan: ScanSettings,
+    pub tip: Whereabouts,
+    /// Why the readings cannot be acted on, if they cannot.
+    pub doubt: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gap {
+    Regulated,
+    /// `resistance` is that of the point at which the loop was opened.
+    Held {
+        resistance: Ohms,
+        travelled: Meters,
+    },
+    Withdrawn,
+}
+
+/// After a scan the controller leaves the tip somewhere in the frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Whereabouts {
+    At(Point),
+    Within(Frame),
+}
+
+impl Whereabouts {
+    /// The nearest that the tip may be to `spot`.
+    pub fn distance_to(self, spot: Point) -> Meters {
+        match self {
+            Self::At(point) => point.distance_to(spot),
+            Self::Within(frame) => frame.distance_to(spot),
+        }
+    }
+
+    /// The nearest that the tip may come to `spot` on its way to `target`.
+    pub fn passing_distance(self, target: Point, spot: Point) -> Meters {
+        let (start, slack) = self.circle();
+        spot.distance_to_path(start, target) - slack
+    }
+
+    /// The longest that the way to `target` may be.
+    pub fn travel_to(self, target: Point) -> Meters {
+        let (start, slack) = self.circle();
+        start.distance_to(target) + slack
+    }
+
+    fn circle(self) -> (Point, Meters) {
+        match self {
+            Self::At(point) => (point, Meters(0.0)),
+            Self::Within(frame) => (frame.center, frame.center.distance_to(frame.corners()[0])),
+        }
+    }
+}
+
+impl Bench {
+    /// Reads the bench. What `earlier` knew of a held gap is kept, unless the current shows
+    /// that the tip has since come much closer.
+    pub fn read(state: &State, earlier: Option<&Self>) -> Self {
+        let spm::Readings { bias, setpoint, current, z, feedback, tip } = state.readings;
+        let measured =
+            (bias.abs() >= BIAS_FLOOR).then(|| bias.abs() / current.abs().max(CURRENT_FLOOR));
+        let gap = match (feedback, earlier.map(|bench| bench.gap)) {
+            (Feedback::On, _) => Gap::Regulated,
+            (Feedback::Withdrawn, _) => Gap::Withdrawn,
+            (Feedback::Off, Some(Gap::Held { resistance, travelled })) => {
+                let audible = current.abs() > CURRENT_FLOOR * 10.0;
+                let closer = measured.filter(|&measured| audible && measured * 10.0 < resistance);
+                Gap::Held { resistance: closer.unwrap_or(resistance), travelled }
+            }
+            (Feedback::Off, _) => Gap::Held {
+                resistance: measured.unwrap_or(LEAST_RESISTANCE),
+                travelled: Meters(0.0),
+            },
+        };
+        let ScanSettings { frame, speed, .. } = state.scan;
+        let corner = frame.corners()[0];
+        let values =
+            [bias.0, setpoint.0, current.0, z.0, tip.x.0, tip.y.0, corner.x.0, corner.y.0, speed.0];
+        let doubt = if !values.iter().all(|value| value.is_finite()) {
+            Some("the instrument reported a value that is not a number")
+        } else if state.busy {
+            Some("the instrument is busy with a scan, sweep or approach; wait for it or stop it")
+        } else {
+            None
+        };
+        Self { bias, setpoint, gap, scan: state.scan, tip: Whereabouts::At(tip), doubt }
+    }
+
+    pub fn after(mut self, action: Action) -> Self {
+        match action {
+            Action::Bias(bias) => self.bias = bias,
+            Action::Setpoint(setpoint) => self.setpoint = setpoint,
+            Action::Frame(scan) => self.scan = scan,
+            Action::FeedbackOn | Action::Approach => self.gap = Gap::Regulated,
+            Action::FeedbackOff if self.gap == Gap::Regulated => {
+                self.gap = Gap::Held { resistance: self.resistance(), travelled: Meters(0.0) };
+            }
+            Action::Move(target) => {
+                if let Gap::Held { travelled, .. } = &mut self.gap {
+                    *travelled = *travelled + self.tip.travel_to(target);
+                }
+                self.tip = Whereabouts::At(target);
+            }
+            Action::Scan => self.tip = Whereabouts::Within(self.scan.frame),
+            Action::Withdraw => self.gap = Gap::Withdrawn,
+            Action::FeedbackOff
+            | Action::Z(_)
+            | Action::Spectrum(_)
+            | Action::Pulse { .. }
+            | Action::Poke { .. }
+            | Action::Coarse { .. } => {}
+        }
+        self
+    }
+
+    /// The bench at one instant of a sweep or a pulse.
+    pub fn held_at(self, bias: Volts) -> Self {
+        self.after(Action::FeedbackOff).after(Action::Bias(bias))
+    }
+
+    /// The gauge of the distance between tip and sample.
+    pub fn resistance(&self) -> Ohms {
+        match self.gap {
+            Gap::Regulated => (self.bias / self.setpoint).abs(),
+            Gap::Held { resistance, .. } => resistance,
+            Gap::Withdrawn => Ohms(f64::INFINITY),
+        }
+    }
+
+    /// The size of the current, taking the junction to be ohmic.
+    pub fn current(&self) -> Amps {
+        match self.gap {
+            Gap::Regulated => self.setpoint,
+            _ => (self.bias / self.resistance()).abs(),
+        }
+    }
+
+    pub fn is_held(&self) -> bool {
+        matches!(self.gap, Gap::Held { .. })
+    }
+
+    pub fn settings(&self) -> Settings {
+        let feedback = match self.gap {
+            Gap::Regulated => Feedback::On,
+            Gap::Held { .. } => Feedback::Off,
+            Gap::Withdrawn => Feedback::Withdrawn,
+        };
+        Settings { bias: self.bias, setpoint: self.setpoint, feedback, scan: self.scan }
+    }
+
+    /// `None` for a signal that is no standing setting.
+    pub fn value(&self, signal: Signal) -> Option<f64> {
+        match signal {
+            Signal::Bias => Some(self.bias.0),
+            Signal::Setpoint => Some(self.setpoint.0),
+            Signal::Resistance => Some(self.resistance().0),
+            Signal::Size => Some(self.scan.frame.size().0),
+            Signal::Speed => Some(self.scan.speed.0),
+            Signal::Pulse | Signal::Poke | Signal::Current | Signal::Z => None,
+        }
+    }
+
+    pub fn meets(&self, condition: Option<Condition>) -> bool {
+        match condition {
+            None => true,
+            Some(Condition::FeedbackOn) => self.gap == Gap::Regulated,
+            Some(Condition::FeedbackOff) => self.gap != Gap::Regulated,
+            Some(Condition::Bound(bound)) => {
+                self.value(bound.signal).is_some_and(|value| bound.holds(value))
+            }
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! Runs plans: journal first, then the write, then the read-back.
+
+mod emergency;
+mod files;
+mod incident;
+mod readback;
+mod report;
+mod write;
+
+use std::sync::Arc;
+
+use api::{Activity, Event};
+use journal::Journal;
+use record::{Body, RuleId, RunId, Status};
+use spm::{ActionKind, Clock, Instrument, Readings, Seconds, State};
+
+pub use self::report::Report;
+use crate::bench::{Bench, Gap};
+use crate::gate::{Op, Spent, Step};
+use crate::{Controls, Error, Events, Gate, Order, Plan, Rulebook};
+
+/// What an executor works with.
+#[derive(Clone)]
+pub struct Station {
+    pub instrument: Arc<dyn Instrument>,
+    pub clock: Arc<dyn Clock>,
+    pub journal: Journal,
+    pub rulebook: Rulebook,
+    pub controls: Controls,
+    pub events: Events,
+}
+
+pub struct Executor {
+    pub(crate) station: Station,
+    /// Held for the length of a plan, so that only one thing at a time drives the tip.
+    hands: tokio::sync::Mutex<Hands>,
+    doing: parking_lot::Mutex<Doing>,
+}
+
+/// What is carried from one step, and one plan, to the next.
+#[derive(Default)]
+struct Hands {
+    bench: Option<Bench>,
+    /// The last readings with the loop closed: where a stop returns to.
+    regulated: Option<Readings>,
+    /// Takes back the temporary values that may be in force.
+    undo: Vec<spm::Action>,
+}
+
+/// What the watchdog needs to know of the present run.
+#[derive(Clone, Default)]
+pub(crate) struct Doing {
+    pub run: Option<RunId>,
+    pub action: Option<ActionKind>,
+    pub suspended: Vec<RuleId>,
+    pub spent: Spent,
+}
+
+/// Why a plan ended before its last step.
+enum Abort {
+    Ordered,
+    /// Somebody changed this on the instrument's own panel.
+    Yielded(String),
+    Refused(String),
+    Failed(String),
+    /// A write may still be on its way, so no state can be trusted to last.
+    InDoubt(String),
+}
+
+impl<E: Into<Error>> From<E> for Abort {
+    fn from(error: E) -> Self {
+        match error.into() {
+            Error::Refused(refusal) => Self::Refused(refusal.reason),
+            other => Self::Failed(other.to_string()),
+        }
+    }
+}
+
+/// One pass through a plan.
+struct Pass<'a> {
+    executor: &'a Executor,
+    hands: &'a mut Hands,
+    run: Option<RunId>,
+    /// The mildest order that ends it. The way back from an open loop goes on through a Stop.
+    ends_at: Order,
+    lines: report::Lines,
+}
+
+impl Executor {
+    pub fn new(station: Station) -> Self {
+        Self { station, hands: tokio::sync::Mutex::default(), doing: parking_lot::Mutex::default() }
+    }
+
+    pub fn instrument(&self) -> &dyn Instrument {
+        &*self.station.instrument
+    }
+
+    /// Budgets count from here, and a suspension lasts until the guard is dropped.
+    pub fn begin_run(&self, run: RunId) -> impl Drop {
+        struct Guard<'a>(&'a parking_lot::Mutex<Doing>);
+        impl Drop for Guard<'_> {
+            fn drop(&mut self) {
+                *self.0.lock() = Doing::default();
+            }
+        }
+        *self.doing.lock() = Doing { run: Some(run), ..Doing::default() };
+        Guard(&self.doing)
+    }
+
+    /// Reads the instrument for the record, and for a model or the operator to see.
+    pub async fn read(&self, run: RunId) -> Result<String, Error> {
+        let state = self.instrument().state().await?;
+        let text = report::reading(&state);
+        let reading = Body::Reading { text: text.clone(), settings: state.settings() };
+        self.station.journal.append(Some(run), reading)?;
+        Ok(text)
+    }
+
+    pub(crate) fn doing(&self) -> Doing {
+        self.doing.lock().clone()
+    }
+
+    pub(crate) fn suspend(&self, rules: &[RuleId]) {
+        self.doing.lock().suspended = rules.to_vec();
+    }
+
+    /// The gate as it stands now, so that a rule added in mid-run binds the very next step.
+    pub(crate) fn gate(&self, suspended: &[RuleId]) -> Result<Gate, Error> {
+        Ok(self.station.rulebook.gate(self.instrument().identity(), suspended)?)
+    }
+
+    pub(crate) async fn bench(&self) -> Result<Bench, Error> {
+        let mut hands = self.hands.lock().await;
+        Ok(self.look(&mut hands).await?.1)
+    }
+
+    pub(crate) async fn execute(&self, run: RunId, plan: &Plan) -> Report {
+        let mut hands = self.hands.lock().await;
+        let mut pass = Pass::new(self, &mut hands, Some(run), Order::Stop);
+        let ending = pass.through(plan).await;
+        let mut lines = pass.lines;
+        let (status, why) = match &ending {
+            Ok(()) => (Status::Done, None),
+            Err(Abort::Ordered) => (Status::Stopped, Some("Stopped.".to_owned())),
+            Err(Abort::Yielded(change)) => {
+                (Status::Stopped, Some(format!("{change} outside Tipwright, so the run yields.")))
+            }
+            Err(Abort::Refused(why)) => (Status::Refused, Some(why.clone())),
+            Err(Abort::Failed(why) | Abort::InDoubt(why)) => (Status::Failed, Some(why.clone())),
+        };
+        if let Some(why) = why {
+            self.notice(Some(run), &why);
+            lines.say(why);
+        }
+        match ending {
+            Ok(()) => hands.undo.clear(),
+            Err(Abort::Yielded(_)) => hands.regulated = None,
+            Err(abort) => {
+                let in_doubt = matches!(abort, Abort::InDoubt(_));
+                let secured = self.secure(&mut hands, Some(run), in_doubt).await;
+                lines.extend(secured.unwrap_or_else(|error| Some(error.to_string())));
+            }
+        }
+        let now = self.look(&mut hands).await.ok().map(|(state, _)| state.settings());
+        lines.report(status, now, &hands.undo)
+    }
+
+    async fn look(&self, hands: &mut Hands) -> Result<(State, Bench), Error> {
+        let state = self.instrument().state().await?;
+        let bench = Bench::read(&state, hands.bench.as_ref());
+        match bench.gap {
+            Gap::Regulated if bench.doubt.is_none() => hands.regulated = Some(state.readings),
+            Gap::Withdrawn => hands.regulated = None,
+            Gap::Regulated | Gap::Held { .. } => {}
+        }
+        hands.bench = Some(bench);
+        Ok((state, bench))
+    }
+
+    /// For what has already happened, and must not fail because the journal does.
+    pub(crate) fn notice(&self, run: Option<RunId>, text: &str) {
+        self.record_after_the_fact(run, Body::Notice { text: text.to_owned() });
+    }
+
+    fn record_after_the_fact(&self, run: Option<RunId>, body: Body) {
+        if let Err(error) = self.station.journal.append(run, body) {
+            tracing::error!(%error, "an entry could not be recorded");
+        }
+    }
+
+    pub(crate) fn emit(&self, event: Event) {
+        (self.station.events)(event);
+    }
+}
+
+impl<'a> Pass<'a> {
+    fn new(
+        executor: &'a Executor,
+        hands: &'a mut Hands,
+        run: Option<RunId>,
+        ends_at: Order,
+    ) -> Self {
+        Self { executor, hands, run, ends_at, lines: report::Lines::default() }
+    }
+
+    async fn through(&mut self, plan: &Plan) -> Result<(), Abort> {
+        let (count, mut time_left) = (plan.steps().len(), plan.duration());
+        let mut expected = plan.start();
+        for (number, step) in (1..).zip(plan.steps()) {
+            // Z drifts while it is held, so a pause waits until the loop is closed again.
+            if !expected.is_held() {
+                self.hold_while_paused().await?;
+            }
+            self.heed_orders()?;
+            let activity =
+                Activity::Executing { step: step.op.to_string(), number, count, time_left };
+            self.executor.emit(Event::Activity(activity.clone()));
+            self.step(step, expected, &activity).await?;
+            expected = &step.after;
+            time_left = (time_left - step.duration).max(Seconds(0.0));
+        }
+        Ok(())
+    }
+
+    async fn step(
+        &mut self,
+        step: &Step,
+        expected: &Bench,
+        activity: &Activity,
+    ) -> Result<(), Abort> {
+        let Station { journal, rulebook, clock, controls, .. } = &self.executor.station;
+        match &step.op {
+            Op::Write(action) => return self.write(*action, step, expected, activity).await,
+            Op::Wait(time) => {
+                let paused = async {
+                    controls.until(|order| order >= Order::Pause).await;
+                    if !expected.is_held() && controls.order() == Order::Pause {
+                        self.executor.emit(Event::Activity(Activity::Paused));
+                    }
+                    controls.until(|order| order >= self.ends_at).await;
+                };
+                tokio::select! {
+                    () = clock.sleep(*time) => {}
+                    () = paused => return Err(Abort::Ordered),
+                }
+                self.lines.step(step, format!("waited {time}"));
+            }
+            Op::Read => {
+                if let Some(run) = self.run {
+                    let reading = self.executor.read(run).await?;
+                    self.lines.step(step, reading);
+                }
+            }
+            Op::Log(text) => {
+                journal.append(self.run, Body::Log { text: text.clone() })?;
+                self.lines.step(step, format!("logged: {text}"));
+            }
+            Op::Declare(subject, name) => {
+                let words = rulebook.declare(*subject, name, self.run)?;
+                self.lines.step(step, words);
+            }
+        }
+        Ok(())
+    }
+
+    async fn hold_while_paused(&mut self) -> Result<(), Abort> {
+        let controls = &self.executor.station.controls;
+        if controls.order() == Order::Pause {
+            let (state, _) = self.executor.look(self.hands).await?;
+            let activity = if state.busy { Activity::Pausing } else { Activity::Paused };
+            self.executor.emit(Event::Activity(activity));
+            controls.until(|order| order != Order::Pause).await;
+        }
+        Ok(())
+    }
+
+    fn heed_orders(&self) -> Result<(), Abort> {
+        if self.executor.station.controls.order() >= self.ends_at {
+            Err(Abort::Ordered)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Comparing what the instrument reports with what it should.
+
+use spm::{Action, ActionKind, Measurement, Meters, Settings, State};
+
+/// How far a position may read from where it was sent.
+pub const Z_TOLERANCE: Meters = Meters(30e-12);
+const XY_TOLERANCE: Meters = Meters(50e-12);
+
+/// Each setting that differs, with the kinds of write that set it.
+fn differences(expected: &Settings, seen: &Settings) -> Vec<(&'static [ActionKind], String)> {
+    use ActionKind::{Approach, Bias, FeedbackOff, FeedbackOn, Frame, Setpoint, Withdraw};
+    let mut found: Vec<(&[_], _)> = Vec::new();
+    if !seen.bias.about(expected.bias) {
+        found.push((&[Bias], format!("bias is {}", seen.bias)));
+    }
+    if !seen.setpoint.about(expected.setpoint) {
+        found.push((&[Setpoint], format!("setpoint is {}", seen.setpoint)));
+    }
+    if seen.feedback != expected.feedback {
+        let kinds = &[FeedbackOn, FeedbackOff, Approach, Withdraw];
+        found.push((kinds, format!("feedback is {}", seen.feedback)));
+    }
+    if !seen.scan.about(&expected.scan) {
+        found.push((&[Frame], format!("scan is set to `{}`", Action::Frame(seen.scan))));
+    }
+    found
+}
+
+/// A setting that no write of ours changed, as the start of a sentence.
+pub fn change(expected: &Settings, seen: &Settings) -> Option<String> {
+    let (_, difference) = differences(expected, seen).into_iter().next()?;
+    Some(format!("The {difference}: it was changed"))
+}
+
+/// How a write fell short of what was asked, if it did.
+pub fn shortfall(
+    action: Action,
+    expected: &Settings,
+    seen: &State,
+    measured: Option<&Measurement>,
+) -> Option<String> {
+    // These depend on every setting, or must leave every setting as they found it.
+    let all_count = matches!(
+        action,
+        Action::Scan | Action::Spectrum(_) | Action::Pulse { .. } | Action::Poke { .. }
+    );
+    let mut differences = differences(expected, &seen.settings()).into_iter();
+    if let Some((_, difference)) =
+        differences.find(|(kinds, _)| all_count || kinds.contains(&action.kind()))
+    {
+        return Some(format!("the {difference}"));
+    }
+    let (tip, z) = (seen.readings.tip, seen.readings.z);
+    match (action, measured) {
+        (Action::Move(target), _) if tip.distance_to(target) > XY_TOLERANCE => {
+            Some(format!("the tip is at {tip}"))
+        }
+        (Action::Z(target), _) if (z - target).abs() > Z_TOLERANCE => Some(format!("Z is {z}")),
+        (Action::Scan | Action::Spectrum(_), None) => Some("nothing was measured".into()),
+        (Action::Scan, Some(Measurement::Image(image))) => {
+            let mut values = image.planes.iter().flat_map(|plane| &plane.values);
+            values.any(|value| value.is_nan()).then(|| "it ended early".into())
+        }
+        (Action::Spectrum(sweep), Some(Measurement::Spectrum(spectrum))) => {
+            (spectrum.bias_v.len() < sweep.points as usize).then(|| "it ended early".into())
+        }
+        _ => None,
+    }
+}

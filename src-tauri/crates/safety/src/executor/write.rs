@@ -1,0 +1,282 @@
+//! One write: checked against fresh readings, journalled, sent, supervised and read back.
+
+use api::{Activity, Event};
+use record::{Body, IncidentKind, Outcome};
+use script::Response;
+use spm::{
+    Action, ActionKind, InstrumentError, Measurement, Meters, Observer, Rows, Seconds, State,
+};
+
+use super::{Abort, Executor, Pass, files, incident, readback};
+use crate::bench::{Bench, Gap};
+use crate::gate::{Step, uses_the_tip};
+use crate::{Order, Refusal};
+
+/// Z has settled once it moves less than this in [`SETTLE_POLL`].
+const SETTLED: Meters = Meters(20e-12);
+const SETTLE_POLL: Seconds = Seconds(0.05);
+const SETTLE_POLLS: u32 = 1200;
+/// A halt that crosses a start on the wire does nothing, so it is repeated until the action ends.
+const HALT_AGAIN: Seconds = Seconds(0.1);
+
+/// How a write ended, before it goes into the journal.
+struct Ending {
+    outcome: Outcome,
+    detail: String,
+    abort: Option<Abort>,
+}
+
+impl Pass<'_> {
+    pub(super) async fn write(
+        &mut self,
+        action: Action,
+        step: &Step,
+        expected: &Bench,
+        activity: &Activity,
+    ) -> Result<(), Abort> {
+        let (executor, run) = (self.executor, self.run);
+        let journal = &executor.station.journal;
+        let (before, bench) = executor.look(self.hands).await?;
+        if let Some(change) = readback::change(&expected.settings(), &before.settings()) {
+            return Err(Abort::Yielded(change));
+        }
+        if let Err(refusal) = self.check_again(action, &before, &bench)? {
+            journal.count_acted(refusal.rule.as_slice())?;
+            let (outcome, detail) = (Outcome::Refused, refusal.reason.clone());
+            journal.append(
+                run,
+                Body::Outcome { action, outcome, detail, read_back: None, file: None },
+            )?;
+            return Err(refusal.into());
+        }
+        let (inserted_by, undo) = (step.inserted_by.clone(), step.undo.clone());
+        journal.append(run, Body::Intent { action, inserted_by, undo })?;
+        self.hands.undo.clone_from(&step.undo);
+        self.hands.bench = Some(bench.after(action));
+
+        let sent = self.send(action, &bench, activity).await;
+        let settled = match sent {
+            Ok(_) if step.after.gap == Gap::Regulated && action.kind() != ActionKind::Frame => {
+                self.settle().await
+            }
+            _ => Ok(()),
+        };
+        let after = executor.look(self.hands).await.map(|(state, _)| state);
+        executor.doing.lock().action = None;
+
+        let mut ending = match (&sent, &after, settled) {
+            (Err(error), ..) => Ending::of_error(action, error),
+            (Ok(_), Err(error), _) => Ending::unread(action, &error.to_string()),
+            (Ok(measured), Ok(after), settled) => {
+                self.judge(action, &step.after, after, measured.as_ref(), settled)
+            }
+        };
+        let measured = sent.ok().flatten();
+        let file = measured.as_ref().and_then(|measured| self.keep(measured, &mut ending));
+        let Ending { outcome, detail, mut abort } = ending;
+        let read_back = after.as_ref().ok().map(State::settings);
+        let entry = Body::Outcome { action, outcome, detail, read_back, file };
+        self.lines.outcome(step, outcome, entry.to_string());
+        if let Err(error) = journal.append(run, entry) {
+            abort.get_or_insert(error.into());
+        }
+        if outcome == Outcome::Confirmed {
+            crate::recovery::taken_back(&mut self.hands.undo, action);
+        }
+        if let Ok(after) = &after {
+            abort =
+                self.look_for_incident(action, &before, &bench, after, measured.as_ref()).or(abort);
+        }
+        abort.map_or(Ok(()), Err)
+    }
+
+    /// The outer error is trouble in checking; the inner one is the gate's no.
+    fn check_again(
+        &self,
+        action: Action,
+        state: &State,
+        bench: &Bench,
+    ) -> Result<Result<(), Refusal>, Abort> {
+        let doing = self.executor.doing();
+        let gate = self.executor.gate(&doing.suspended)?;
+        let trips = gate.tripped(&state.readings, &[action.kind()]).into_iter();
+        let mut trips = trips.filter(|trip| trip.response >= Response::Stop);
+        Ok(match trips.next().filter(|_| uses_the_tip(action.kind())) {
+            Some(trip) => Err(Refusal {
+                reason: format!("`{action}` is refused: {}.", trip.fact),
+                rule: trip.rule,
+            }),
+            None => gate.check(action, bench, &doing.spent),
+        })
+    }
+
+    async fn send(
+        &self,
+        action: Action,
+        bench: &Bench,
+        activity: &Activity,
+    ) -> Result<Option<Measurement>, InstrumentError> {
+        {
+            let mut doing = self.executor.doing.lock();
+            doing.action = Some(action.kind());
+            *doing.spent.entry(action.kind()).or_default() += 1;
+        }
+        if action == Action::Scan {
+            self.executor.emit(Event::ScanStarted(bench.scan));
+        }
+        let onlooker = Onlooker { executor: self.executor, ends_at: self.ends_at };
+        tokio::select! {
+            biased;
+            result = self.executor.instrument().perform(action, &onlooker) => result,
+            never = self.supervise(action, activity) => match never {},
+        }
+    }
+
+    /// Carries out the operator's orders while an action runs.
+    async fn supervise(&self, action: Action, activity: &Activity) -> std::convert::Infallible {
+        let (instrument, station) = (self.executor.instrument(), &self.executor.station);
+        let show = |activity| self.executor.emit(Event::Activity(activity));
+        let heeded = |order| order == Order::Pause || order >= self.ends_at;
+        while station.controls.until(heeded).await == Order::Pause {
+            let held = action == Action::Scan && instrument.pause_scan(true).await.is_ok();
+            show(if held { Activity::Paused } else { Activity::Pausing });
+            if station.controls.until(|order| order != Order::Pause).await != Order::Go {
+                continue;
+            }
+            if action == Action::Scan
+                && let Err(error) = instrument.pause_scan(false).await
+            {
+                self.executor.emit(Event::Alarm(format!("The scan may not have resumed: {error}")));
+            }
+            show(activity.clone());
+        }
+        loop {
+            station.clock.sleep(HALT_AGAIN).await;
+            if let Err(error) = instrument.halt().await {
+                tracing::warn!(%error, "a repeated halt failed");
+            }
+        }
+    }
+
+    async fn settle(&self) -> Result<(), String> {
+        let (instrument, clock) = (self.executor.instrument(), &self.executor.station.clock);
+        let height = async || instrument.readings().await.map(|readings| readings.z);
+        let mut earlier = height().await.map_err(|error| error.to_string())?;
+        for _ in 0..SETTLE_POLLS {
+            clock.sleep(SETTLE_POLL).await;
+            let z = height().await.map_err(|error| error.to_string())?;
+            if (z - earlier).abs() < SETTLED || self.heed_orders().is_err() {
+                return Ok(());
+            }
+            earlier = z;
+        }
+        Err("Z did not settle".into())
+    }
+
+    fn judge(
+        &self,
+        action: Action,
+        expected: &Bench,
+        after: &State,
+        measured: Option<&Measurement>,
+        settled: Result<(), String>,
+    ) -> Ending {
+        let shortfall = readback::shortfall(action, &expected.settings(), after, measured);
+        let change = readback::change(&expected.settings(), &after.settings());
+        let ordered = self.heed_orders().err();
+        let (outcome, detail, abort) = match (shortfall, settled, ordered) {
+            (None, Ok(()), None) => (Outcome::Confirmed, String::new(), change.map(Abort::Yielded)),
+            // Nothing can be read back to show that these were not called off in time.
+            (None, _, Some(ordered)) if action.kind().is_irreversible() => {
+                (Outcome::Unconfirmed, "it may have been called off".into(), Some(ordered))
+            }
+            (None, _, Some(ordered)) => (Outcome::Confirmed, String::new(), Some(ordered)),
+            (Some(_), _, Some(ordered)) => (Outcome::Stopped, String::new(), Some(ordered)),
+            (None, Err(why), None) => return Ending::unread(action, &why),
+            (Some(shortfall), _, None) if action == Action::Scan => {
+                let change = change.unwrap_or_else(|| "The scan was ended".into());
+                (Outcome::Mismatched, shortfall, Some(Abort::Yielded(change)))
+            }
+            (Some(shortfall), _, None) => {
+                let abort = Abort::Failed(format!("`{action}` did not read back as asked."));
+                (Outcome::Mismatched, shortfall, Some(abort))
+            }
+        };
+        Ending { outcome, detail, abort }
+    }
+
+    /// Saves a measurement and returns its file's name.
+    fn keep(&self, measured: &Measurement, ending: &mut Ending) -> Option<String> {
+        if let Measurement::Spectrum(spectrum) = measured {
+            self.executor.emit(Event::Spectrum(spectrum.clone()));
+        }
+        let separator = if ending.detail.is_empty() { "" } else { "; " };
+        ending.detail = format!("{}{separator}{}", ending.detail, data::describe(measured));
+        let saved = files::save(self.executor.station.journal.folder(), self.run?, measured);
+        saved
+            .inspect_err(|error| {
+                ending.detail += "; not saved";
+                ending.abort =
+                    Some(Abort::Failed(format!("The data could not be saved: {error}.")));
+            })
+            .ok()
+    }
+
+    /// Records what went wrong at the junction, and ends the plan if it is still wrong.
+    fn look_for_incident(
+        &mut self,
+        action: Action,
+        before: &State,
+        bench: &Bench,
+        after: &State,
+        measured: Option<&Measurement>,
+    ) -> Option<Abort> {
+        let preamp_range = self.executor.station.rulebook.preamp_range();
+        let (kind, evidence) = incident::find(action, before, after, measured, preamp_range)?;
+        let offer = incident::preventive_rule(action, bench).map(|rule| rule.to_string());
+        let entry = Body::Incident { incident: kind, step: action.to_string(), evidence, offer };
+        let text = format!("Incident: {entry}.");
+        self.lines.say(text.clone());
+        self.executor.record_after_the_fact(self.run, entry);
+        let lasting = kind == IncidentKind::Crash
+            || incident::saturated(after.readings.current, preamp_range);
+        lasting.then(|| {
+            self.executor.emit(Event::Alarm(text));
+            Abort::InDoubt("The preamplifier is saturated.".into())
+        })
+    }
+}
+
+impl Ending {
+    fn of_error(action: Action, error: &InstrumentError) -> Self {
+        match error {
+            InstrumentError::Unanswered(why) => Self::unread(action, why),
+            InstrumentError::Unreachable(why) | InstrumentError::Rejected(why) => Self {
+                outcome: Outcome::Failed,
+                detail: why.clone(),
+                abort: Some(Abort::Failed(format!("`{action}` failed."))),
+            },
+        }
+    }
+
+    fn unread(action: Action, why: &str) -> Self {
+        let abort =
+            Abort::InDoubt(format!("`{action}` is unconfirmed, and will not be sent again."));
+        Self { outcome: Outcome::Unconfirmed, detail: why.to_owned(), abort: Some(abort) }
+    }
+}
+
+struct Onlooker<'a> {
+    executor: &'a Executor,
+    ends_at: Order,
+}
+
+impl Observer for Onlooker<'_> {
+    fn cancelled(&self) -> bool {
+        self.executor.station.controls.order() >= self.ends_at
+    }
+
+    fn rows(&self, rows: Rows) {
+        self.executor.emit(Event::ScanRows(rows));
+    }
+}

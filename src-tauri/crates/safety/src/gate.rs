@@ -1,0 +1,168 @@
+//! The gate: it expands a script into the writes that the rules and the physics call for, and
+//! checks every one of them. No I/O.
+
+mod expand;
+mod obey;
+mod physics;
+mod plan;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use record::RuleId;
+use script::{Response, Rule, Script, Signal};
+use spm::{Action, ActionKind, Amps, Capabilities, Readings};
+
+pub use self::physics::{built_in_rules, built_in_words};
+pub use self::plan::{Op, Plan, Step};
+use crate::bench::Bench;
+
+#[derive(Clone, Debug)]
+pub struct Gate {
+    rules: Vec<InForce>,
+    /// A stored rule that no longer parses. It might forbid anything, so it forbids everything.
+    unreadable: Option<RuleId>,
+    capabilities: Capabilities,
+    preamp_range: Amps,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct InForce {
+    /// `None` for built-in protection.
+    pub id: Option<RuleId>,
+    pub rule: Rule,
+}
+
+impl fmt::Display for InForce {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.id {
+            Some(id) => write!(f, "rule {id}: {}", self.rule),
+            None => write!(f, "protection: {}", self.rule),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    pub reason: String,
+    /// The operator's rule behind it, if one is.
+    pub rule: Option<RuleId>,
+}
+
+impl Refusal {
+    fn because(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), rule: None }
+    }
+}
+
+/// How often each kind of write has been sent in this run.
+pub type Spent = HashMap<ActionKind, u32>;
+
+impl Gate {
+    /// A gate with built-in protection alone.
+    pub fn new(capabilities: Capabilities, preamp_range: Amps) -> Self {
+        Self { rules: built_in_rules(preamp_range), unreadable: None, capabilities, preamp_range }
+    }
+
+    pub fn with_rule(mut self, id: RuleId, text: &str) -> Self {
+        match text.parse() {
+            // The operator's rules go first, so that a refusal names theirs when both apply.
+            Ok(rule) => {
+                let place = self.rules.partition_point(|earlier| earlier.id.is_some());
+                self.rules.insert(place, InForce { id: Some(id), rule });
+            }
+            Err(_) => self.unreadable = Some(id),
+        }
+        self
+    }
+
+    /// The only way to a [`Plan`].
+    pub(crate) fn plan(
+        &self,
+        script: &Script,
+        start: Bench,
+        spent: &Spent,
+    ) -> Result<Plan, Refusal> {
+        expand::Expansion::new(self, start, spent.clone()).of_script(script)
+    }
+
+    /// The plan that makes these writes in this order, on the way back from an open loop.
+    /// `temporaries` are the values that remain to be taken back afterwards.
+    pub(crate) fn plan_return(
+        &self,
+        writes: &[Action],
+        start: Bench,
+        temporaries: Vec<Action>,
+    ) -> Result<Plan, Refusal> {
+        expand::Expansion::new(self, start, Spent::new()).of_return(writes, temporaries)
+    }
+
+    /// Whether one write may be made from `before`. Nothing can refuse a withdrawal.
+    pub(crate) fn check(
+        &self,
+        action: Action,
+        before: &Bench,
+        spent: &Spent,
+    ) -> Result<(), Refusal> {
+        if action == Action::Withdraw {
+            return Ok(());
+        }
+        if let Some(id) = self.unreadable {
+            let reason = format!("Rule {id} cannot be read. Remove it and state it again.");
+            return Err(Refusal { reason, rule: Some(id) });
+        }
+        obey_all(&self.rules, action, before, spent)?;
+        physics::check(action, before, &self.capabilities, self.preamp_range)
+            .map_err(|fact| Refusal::because(format!("`{action}` is refused: {fact}.")))
+    }
+
+    /// The watch rules whose condition the readings meet, unless excused by what is being done.
+    pub(crate) fn tripped(&self, readings: &Readings, doing: &[ActionKind]) -> Vec<Trip> {
+        let trip = |in_force: &InForce| {
+            let Rule::Watch { trigger, response, except } = &in_force.rule else { return None };
+            let value = match trigger.signal {
+                Signal::Current => readings.current.0,
+                Signal::Z => readings.z.0,
+                _ => readings.bias.0,
+            };
+            let excused = doing.iter().any(|kind| except.contains(kind));
+            (trigger.holds(value) && !excused).then(|| {
+                let seen = spm::Quantity { value, unit: trigger.signal.unit() };
+                let fact = format!("{} is {seen:.3} ({in_force})", trigger.signal);
+                Trip { rule: in_force.id, response: *response, fact }
+            })
+        };
+        self.rules.iter().filter_map(trip).collect()
+    }
+
+    pub(crate) fn rules(&self) -> &[InForce] {
+        &self.rules
+    }
+}
+
+fn obey_all<'a>(
+    rules: impl IntoIterator<Item = &'a InForce>,
+    action: Action,
+    before: &Bench,
+    spent: &Spent,
+) -> Result<(), Refusal> {
+    rules.into_iter().try_for_each(|in_force| {
+        obey::check(&in_force.rule, action, before, spent).map_err(|fact| Refusal {
+            reason: format!("`{action}` is refused: {fact} ({in_force})."),
+            rule: in_force.id,
+        })
+    })
+}
+
+pub struct Trip {
+    pub rule: Option<RuleId>,
+    pub response: Response,
+    pub fact: String,
+}
+
+/// Whether the action puts the tip to work, where others only change a setting.
+pub fn uses_the_tip(kind: ActionKind) -> bool {
+    use ActionKind::{Approach, Move, Poke, Pulse, Scan, Spectrum};
+    matches!(kind, Scan | Spectrum | Move | Pulse | Poke | Approach)
+}

@@ -1,0 +1,142 @@
+//! Whether one write obeys one rule. Inserted steps come through here like any other.
+
+use script::{Bound, Condition, Need, Pace, Region, Rule, Signal};
+use spm::{Action, ActionKind, Amps, Meters, Quantity, Sweep, Volts, about_equal};
+
+use super::physics::insist;
+use super::{Spent, uses_the_tip};
+use crate::bench::{Bench, Gap};
+
+/// `Err` holds the fact that breaks the rule.
+pub fn check(rule: &Rule, action: Action, before: &Bench, spent: &Spent) -> Result<(), String> {
+    let kind = action.kind();
+    match *rule {
+        Rule::Limit { bound, when } => limit(bound, when, action, before),
+        Rule::Wrap { .. } => match wrap_setpoint(rule, action, before) {
+            Some(low) => Err(format!("the setpoint must first come down to {low}")),
+            None => Ok(()),
+        },
+        Rule::Pace(Pace::Step(most)) if kind == ActionKind::Bias => {
+            let bias = before.after(action).bias;
+            let jump = (bias - before.bias).abs();
+            // The rounding of either end counts against a step that may be far smaller.
+            let slack = (bias.abs() + before.bias.abs()) * 1e-6;
+            insist(jump <= most + slack, || format!("it is a jump of {jump}"))
+        }
+        Rule::Require { need: Need::Withdrawn, before: guarded } if guarded == kind => {
+            insist(before.gap == Gap::Withdrawn, || "the tip is not withdrawn".into())
+        }
+        Rule::Forbid { kind: forbidden, region } if forbidden == kind => match region {
+            None => Err("it is forbidden".into()),
+            Some(region) => {
+                let nearest = nearest_approach(action, before, region).max(Meters(0.0));
+                let outside = nearest > region.radius && !nearest.about(region.radius);
+                insist(outside || leaves(action, before, region), || {
+                    format!("the tip may come within {nearest:.3} of {}", region.center)
+                })
+            }
+        },
+        Rule::Budget { kind: counted, most } if counted == kind => {
+            let number = spent.get(&kind).unwrap_or(&0) + 1;
+            insist(number <= most, || format!("it would be number {number} in this run"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The lower setpoint that a wrap wants in force for this write, if it is not already.
+/// A condition counts if it holds on either side of the write.
+pub fn wrap_setpoint(rule: &Rule, action: Action, before: &Bench) -> Option<Amps> {
+    let Rule::Wrap { around, setpoint, when } = *rule else { return None };
+    let after = before.after(action);
+    let changes = around != ActionKind::Bias || !after.bias.about(before.bias);
+    let applies = around == action.kind() && changes && before.gap == Gap::Regulated;
+    let lowers = setpoint < before.setpoint && !setpoint.about(before.setpoint);
+    (applies && lowers && (before.meets(when) || after.meets(when))).then_some(setpoint)
+}
+
+fn limit(
+    bound: Bound,
+    when: Option<Condition>,
+    action: Action,
+    before: &Bench,
+) -> Result<(), String> {
+    let breach = |bench: &Bench| {
+        bench.value(bound.signal).filter(|&value| bench.meets(when) && !bound.holds(value))
+    };
+    let refuse = |verb: &str, value: Option<f64>| match value {
+        None => Ok(()),
+        Some(value) => {
+            let value = Quantity { value, unit: bound.signal.unit() };
+            Err(format!("the {} {verb} {value}", bound.signal))
+        }
+    };
+    match (bound.signal, action) {
+        (Signal::Pulse, Action::Pulse { bias: Volts(value), .. })
+        | (Signal::Poke, Action::Poke { depth: Meters(value) }) => {
+            return refuse(
+                "would be",
+                (before.meets(when) && !bound.holds(value)).then_some(value),
+            );
+        }
+        (Signal::Bias, Action::Pulse { bias, .. }) => {
+            refuse("would be", breach(&before.held_at(bias)))?;
+        }
+        (Signal::Bias, Action::Spectrum(sweep)) => {
+            let mut instants = telling_biases(sweep, when).map(|bias| before.held_at(bias));
+            refuse("would pass", instants.find_map(|bench| breach(&bench)))?;
+        }
+        _ => {}
+    }
+
+    let Some(value) = breach(&before.after(action)) else { return Ok(()) };
+    let kind = action.kind();
+    let about_scans = matches!(bound.signal, Signal::Size | Signal::Speed);
+    if uses_the_tip(kind) && (kind == ActionKind::Scan || !about_scans) {
+        return refuse("is", Some(value));
+    }
+    // From outside a limit, a write may head for it, or be about something else.
+    let aimed_at_it = matches!(
+        (bound.signal, kind),
+        (Signal::Bias, ActionKind::Bias) | (Signal::Setpoint, ActionKind::Setpoint)
+    );
+    let excused = breach(before).is_some_and(|earlier| {
+        let (was, is) = (bound.measure(earlier), bound.measure(value));
+        if about_equal(was, is) {
+            !aimed_at_it
+        } else {
+            (is < was) == bound.comparison.is_ceiling()
+        }
+    });
+    refuse("would be", (!excused).then_some(value))
+}
+
+/// The places along a sweep at which a limit on the bias can be broken, if it is anywhere:
+/// its ends, zero, and either side of where the limit's condition turns.
+fn telling_biases(sweep: Sweep, when: Option<Condition>) -> impl Iterator<Item = Volts> {
+    let turn = match when {
+        Some(Condition::Bound(Bound { signal: Signal::Bias, value, .. })) => Volts(value),
+        _ => Volts(0.0),
+    };
+    let inner = [0.0, 0.9999, 1.0001, -0.9999, -1.0001].map(|factor| turn * factor);
+    let swept = sweep.from.min(sweep.to)..=sweep.from.max(sweep.to);
+    [sweep.from, sweep.to]
+        .into_iter()
+        .chain(inner.into_iter().filter(move |bias| swept.contains(bias)))
+}
+
+fn nearest_approach(action: Action, before: &Bench, region: Region) -> Meters {
+    match action {
+        Action::Move(target) => before.tip.passing_distance(target, region.center),
+        Action::Scan => before.scan.frame.distance_to(region.center),
+        _ => before.tip.distance_to(region.center),
+    }
+}
+
+/// A move from inside a region that gets no nearer to its centre is the way out.
+fn leaves(action: Action, before: &Bench, region: Region) -> bool {
+    let Action::Move(target) = action else { return false };
+    let start = before.tip.distance_to(region.center);
+    let nearest = nearest_approach(action, before, region);
+    target.distance_to(region.center) > start && (nearest >= start || nearest.about(start))
+}

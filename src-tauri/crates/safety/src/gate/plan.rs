@@ -1,0 +1,100 @@
+//! A checked sequence of steps. Its fields are private to the gate, so no other code can make one.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use record::{PlannedStep, RuleId, Subject};
+use spm::{Action, Ohms, Seconds};
+
+use crate::bench::{Bench, Gap};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    pub(super) start: Bench,
+    pub(super) steps: Vec<Step>,
+    pub(super) acted: BTreeSet<RuleId>,
+    pub(super) approvals: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub op: Op,
+    pub inserted_by: Option<String>,
+    /// What the bench should be once the step is done.
+    pub after: Bench,
+    /// Takes back the temporary values that may be in force once the step has begun.
+    pub undo: Vec<Action>,
+    pub duration: Seconds,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    Write(Action),
+    Wait(Seconds),
+    Read,
+    Log(String),
+    Declare(Subject, String),
+}
+
+impl Plan {
+    pub(crate) fn start(&self) -> &Bench {
+        &self.start
+    }
+
+    pub(crate) fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The operator's rules that shaped it.
+    pub(crate) fn acted(&self) -> Vec<RuleId> {
+        self.acted.iter().copied().collect()
+    }
+
+    /// The rules that want the operator's own approval of it, in words.
+    pub(crate) fn approvals(&self) -> impl Iterator<Item = &String> {
+        self.approvals.iter()
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = Action> {
+        self.steps.iter().filter_map(|step| match step.op {
+            Op::Write(action) => Some(action),
+            _ => None,
+        })
+    }
+
+    pub fn listing(&self) -> Vec<PlannedStep> {
+        let list = |step: &Step| PlannedStep {
+            text: step.op.to_string(),
+            inserted_by: step.inserted_by.clone(),
+        };
+        self.steps.iter().map(list).collect()
+    }
+
+    pub fn duration(&self) -> Seconds {
+        Seconds(self.steps.iter().map(|step| step.duration.0).sum())
+    }
+
+    /// The closest junction that a step leads to or works at.
+    pub fn lowest_resistance(&self) -> Option<Ohms> {
+        let engaged = self.steps.iter().filter(|step| step.after.gap != Gap::Withdrawn);
+        engaged.map(|step| step.after.resistance()).reduce(Ohms::min)
+    }
+
+    /// Nothing in it is irreversible, and it leaves the tip regulated or withdrawn.
+    pub fn is_routine(&self) -> bool {
+        let ends_held = self.steps.last().is_some_and(|step| step.after.is_held());
+        !ends_held && !self.writes().any(|action| action.kind().is_irreversible())
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Write(action) => write!(f, "{action}"),
+            Self::Wait(time) => write!(f, "wait {time}"),
+            Self::Read => f.write_str("read"),
+            Self::Log(text) => write!(f, "log {text}"),
+            Self::Declare(subject, name) => write!(f, "{subject} {name}"),
+        }
+    }
+}

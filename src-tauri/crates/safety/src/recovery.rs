@@ -1,0 +1,63 @@
+//! What a run that ended badly left behind, worked out from the journal alone.
+
+use api::Recovery;
+use journal::Journal;
+use record::{Body, Entry, Outcome, Status};
+use spm::Action;
+
+const DISMISSED: &str = "recovery_dismissed";
+
+/// Only the last write to an instrument matters: a later one means that the operator moved on.
+pub fn recovery(journal: &Journal, instrument: &str) -> Result<Option<Recovery>, journal::Error> {
+    let Some(Entry { id, run: Some(run), body: Body::Intent { action, mut undo, .. }, .. }) =
+        journal.last_entry("intent", instrument)?
+    else {
+        return Ok(None);
+    };
+    let status = journal.run(run)?.map_or(Status::Done, |run| run.status);
+    let dismissed = journal.value(&dismissal(instrument))? == Some(id.to_string());
+    if dismissed || matches!(status, Status::Done | Status::Running) {
+        return Ok(None);
+    }
+    let mut last_outcome = None;
+    for entry in journal.entries(run)?.into_iter().filter(|entry| entry.id > id) {
+        if let Body::Outcome { action: done, outcome, .. } = entry.body {
+            last_outcome = last_outcome.or((done == action).then_some(outcome));
+            if outcome == Outcome::Confirmed {
+                taken_back(&mut undo, done);
+            }
+        }
+    }
+    let outcome = last_outcome.unwrap_or(Outcome::Unconfirmed);
+    let unsettled = status == Status::Interrupted || outcome == Outcome::Unconfirmed;
+    let recovery = Recovery { run, step: format!("{action}: {outcome}"), script: script(&undo) };
+    Ok((unsettled || recovery.script.is_some()).then_some(recovery))
+}
+
+pub fn dismiss_recovery(journal: &Journal, instrument: &str) -> Result<(), journal::Error> {
+    match journal.last_entry("intent", instrument)? {
+        Some(intent) => journal.set_value(&dismissal(instrument), &intent.id.to_string()),
+        None => Ok(()),
+    }
+}
+
+fn dismissal(instrument: &str) -> String {
+    format!("{DISMISSED} {instrument}")
+}
+
+/// Drops from `undo` what a confirmed write has made needless.
+pub(crate) fn taken_back(undo: &mut Vec<Action>, done: Action) {
+    let needless = match done {
+        // After a withdrawal, closing the loop would bring the tip back in unasked.
+        Action::FeedbackOn | Action::Withdraw => {
+            undo.iter().position(|&step| step == Action::FeedbackOn).map_or(0, |last| last + 1)
+        }
+        _ => usize::from(undo.first() == Some(&done) && !undo.contains(&Action::FeedbackOn)),
+    };
+    undo.drain(..needless);
+}
+
+pub(crate) fn script(undo: &[Action]) -> Option<String> {
+    let steps: Vec<String> = undo.iter().map(ToString::to_string).collect();
+    (!steps.is_empty()).then(|| steps.join("; "))
+}
