@@ -6,7 +6,7 @@
 use record::{Body, Entry, Outcome, Run};
 
 use crate::steps::{Step, key_steps, steps};
-use crate::text::{counted, hang, list, one_line, tally, times};
+use crate::text::{counted, distinct, hang, list, one_line, tally, times};
 
 /// How much an account says. However long the run, only `log` texts can make it longer.
 #[derive(Clone, Copy)]
@@ -16,10 +16,13 @@ struct Length {
     most_steps: usize,
     /// In each of the other lists.
     most_items: usize,
+    lists_inserted_steps: bool,
 }
 
-const BRIEF: Length = Length { most_bytes: 200, most_steps: 8, most_items: 3 };
-const FULL: Length = Length { most_bytes: 600, most_steps: 24, most_items: 8 };
+const BRIEF: Length =
+    Length { most_bytes: 200, most_steps: 8, most_items: 3, lists_inserted_steps: true };
+const SUMMARY: Length = Length { lists_inserted_steps: false, ..BRIEF };
+const FULL: Length = Length { most_bytes: 600, most_steps: 24, most_items: 8, ..BRIEF };
 
 pub struct Account<'a> {
     run: &'a Run,
@@ -39,6 +42,11 @@ impl<'a> Account<'a> {
         Self { run, entries, steps: steps(entries) }
     }
 
+    /// For a context, where the rules that it names stand in full above it.
+    pub fn summary(&self) -> String {
+        self.sentences(SUMMARY).join(" ")
+    }
+
     /// One paragraph.
     pub fn brief(&self) -> String {
         self.sentences(BRIEF).join(" ")
@@ -48,8 +56,12 @@ impl<'a> Account<'a> {
     pub fn full(&self) -> String {
         let mut lines = self.sentences(FULL);
         let measured = self.steps.iter().filter_map(|step| {
-            let facts = one_line(step.detail, FULL.most_bytes);
-            let parts = [step.words(), facts, format!("saved as {}", step.file?)];
+            let saved = format!("saved as {}", step.file?);
+            let what = match step.outcome? {
+                Outcome::Confirmed => step.words(),
+                outcome => format!("{} ({outcome})", step.action),
+            };
+            let parts = [what, one_line(step.detail, FULL.most_bytes), saved];
             Some(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; "))
         });
         lines.extend(sentences_of("Measured", measured, FULL));
@@ -59,7 +71,7 @@ impl<'a> Account<'a> {
     /// The rules and protection that inserted steps.
     pub fn causes(&self) -> Vec<String> {
         let causes = self.steps.iter().filter_map(|step| step.inserted_by.map(str::to_owned));
-        tally(causes).into_iter().map(|(cause, _)| cause).collect()
+        distinct(causes)
     }
 
     fn sentences(&self, length: Length) -> Vec<String> {
@@ -90,6 +102,12 @@ impl<'a> Account<'a> {
     }
 
     fn inserted(&self, length: Length) -> Vec<String> {
+        if !length.lists_inserted_steps {
+            let name = |cause: String| cause.split(':').next().map(|it| it.trim().to_owned());
+            let names = distinct(self.causes().into_iter().filter_map(name));
+            let names = (!names.is_empty()).then(|| list(names, length.most_items));
+            return sentences_of("Steps inserted by", names.into_iter(), length);
+        }
         let causes = self.causes().into_iter().map(|cause| {
             let steps = self.steps.iter().filter(|step| step.inserted_by == Some(&cause));
             let steps = steps.filter(|step| step.is_confirmed()).map(Step::words);
@@ -134,8 +152,8 @@ impl<'a> Account<'a> {
                 _ => None,
             })
             .collect();
-        let labels = tally(events.iter().map(|(label, _)| label.to_string()));
-        let by_label = labels.iter().flat_map(|(label, _)| {
+        let labels = distinct(events.iter().map(|(label, _)| label.to_string()));
+        let by_label = labels.iter().flat_map(|label| {
             let events = events.iter().filter(|(other, _)| other == label);
             sentences_of(label, events.map(|(_, text)| text.clone()), length)
         });
@@ -149,7 +167,7 @@ impl<'a> Account<'a> {
             match body {
                 Body::Outcome { read_back: Some(settings), .. }
                 | Body::Reading { settings, .. } => {
-                    (last_read, sent_since) = (Some(settings), false)
+                    (last_read, sent_since) = (Some(settings), false);
                 }
                 Body::Outcome { outcome: Outcome::Refused, .. } => {}
                 Body::Intent { .. } | Body::Outcome { .. } => sent_since = true,

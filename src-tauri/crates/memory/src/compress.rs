@@ -93,7 +93,7 @@ impl Memory {
         if transcript.len() > MOST_TRANSCRIPT_BYTES {
             transcript = shorten(&account.full(), MOST_TRANSCRIPT_BYTES);
         }
-        let summary = NewSummary::new(run.id, &entries, account.brief());
+        let summary = NewSummary::new(run.id, &entries, account.summary());
         Ok(Draft { summary, transcript, sources: sources(&entries) })
     }
 

@@ -40,7 +40,7 @@ impl Memory {
         }
         for run in self.journal.uncompressed_runs()?.iter().rev().take(self.most_summaries()) {
             if let Some(block) = blocks.get_mut(&run.id) {
-                *block = self.block(&Account::new(run, &self.journal.entries(run.id)?).brief());
+                *block = self.block(&Account::new(run, &self.journal.entries(run.id)?).summary());
             }
         }
         let room = self.budget_tokens.saturating_sub(tokens::count(&preamble) + HEADING_TOKENS);

@@ -6,7 +6,7 @@ use models::Tool;
 use record::RunId;
 use script::prose;
 
-use crate::text::{hang, minute, shorten, tally};
+use crate::text::{distinct, hang, minute, shorten};
 use crate::{Memory, Result};
 
 const HITS_FOR_A_MODEL: u32 = 5;
@@ -70,7 +70,7 @@ fn phrases(query: &str) -> Vec<String> {
         .filter(|word| !word.is_empty())
         .partition(|word| FRAMING_WORDS.split(' ').any(|framing| framing == word));
     phrases.extend(if phrases.is_empty() && telling.is_empty() { framing } else { telling });
-    tally(phrases).into_iter().map(|(phrase, _)| phrase).collect()
+    distinct(phrases)
 }
 
 fn cite(hit: &Hit, phrases: &[String]) -> String {

@@ -59,6 +59,10 @@ pub fn tally(texts: impl IntoIterator<Item = String>) -> Vec<(String, usize)> {
     tally
 }
 
+pub fn distinct(texts: impl IntoIterator<Item = String>) -> Vec<String> {
+    tally(texts).into_iter().map(|(text, _)| text).collect()
+}
+
 pub fn times((text, count): (String, usize)) -> String {
     if count == 1 { text } else { format!("{text} ({count} times)") }
 }

@@ -141,7 +141,7 @@ impl Bench {
     /// Each of these changes the sign, so Z is held too.
     fn wrapped_bias(&mut self, bias: f64) {
         let (rule, protection) =
-            (format!("rule 1: {WRAP}"), "built-in: Z is held through zero bias");
+            (format!("rule 1: {WRAP}"), "protection: Z is held while the bias crosses zero");
         let setpoint = self.settings.setpoint;
         self.confirmed(Action::Setpoint(Amps(10e-12)), Some(&rule));
         self.confirmed(Action::FeedbackOff, Some(protection));
