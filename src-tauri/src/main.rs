@@ -1,1 +1,8 @@
-fn main() {}
+//! The `tipwright` binary: a thin command line and a thin window over the service.
+
+mod cli;
+mod window;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,90 @@
+//! The command line. It turns arguments into requests and responses into text, and decides nothing.
+
+mod args;
+mod commands;
+mod exit;
+mod input;
+mod log;
+mod output;
+mod progress;
+mod session;
+mod views;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use api::{Error, Request};
+use clap::Parser;
+use service::{Access, Config, Service};
+use tokio::runtime::Runtime;
+
+use crate::window;
+use args::{Args, Command, Options, ServiceCommand, SimArgs};
+use exit::{Exit, failed, usage};
+use output::{Output, note};
+use session::Session;
+
+type Result<T> = std::result::Result<T, Error>;
+
+pub fn main() -> ExitCode {
+    let Args { options, command } = Args::parse();
+    let runtime = Runtime::new().map_err(|cause| failed(format!("Cannot start: {cause}.")));
+    let exit = runtime.and_then(|runtime| {
+        let exit = match command {
+            None => open_window(&options, &runtime),
+            Some(Command::Sim(args)) => runtime.block_on(serve_simulator(args, options.json)),
+            Some(Command::Service(command)) => runtime.block_on(run(command, &options)),
+        };
+        // The service has shut down, so a model that is still loading is not worth waiting for.
+        runtime.shutdown_background();
+        exit
+    });
+    exit.unwrap_or_else(|error| Exit::report(&error)).into()
+}
+
+fn open_service(options: &Options, access: Access) -> Result<Service> {
+    let data = options.data.clone().or_else(service::default_data_folder);
+    let data =
+        data.ok_or_else(|| usage("This system has no data folder: name one with --data."))?;
+    let writes = matches!(access, Access::Write);
+    let (instrument, model) = (options.instrument.clone(), options.model.clone());
+    let service = Service::open(Config { data: data.clone(), instrument, model, access })?;
+    // Only now, so that a second writer that is turned away leaves no trace.
+    if writes && let Err(cause) = log::start(&data) {
+        note(format!("There will be no log: {cause}."));
+    }
+    Ok(service)
+}
+
+fn open_window(options: &Options, runtime: &Runtime) -> Result<Exit> {
+    let service = runtime.block_on(async { open_service(options, Access::Write) })?;
+    window::open(service, runtime.handle().clone())
+        .map_err(|cause| failed(format!("Cannot open the window: {cause:#}.")))?;
+    Ok(Exit::Done)
+}
+
+async fn run(command: ServiceCommand, options: &Options) -> Result<Exit> {
+    let writes = command.writes();
+    let job = commands::prepare(command)?;
+    let service = open_service(options, if writes { Access::Write } else { Access::Read })?;
+    let mut session = Session::new(service, options.yes, writes)?;
+    let exit = commands::carry_out(job, &mut session, &mut Output::new(options.json)).await;
+    let exit = exit.unwrap_or_else(|error| Exit::report(&error));
+    if writes {
+        session.ask(Request::Shutdown).await?;
+    }
+    Ok(exit)
+}
+
+async fn serve_simulator(SimArgs { port, speed, seed }: SimArgs, json: bool) -> Result<Exit> {
+    let clock = Arc::new(drivers::TokioClock::new());
+    let simulator = sim::Simulator::new(sim::Config { seed, speed }, clock);
+    let _server = (simulator.serve(port).await)
+        .map_err(|cause| failed(format!("Cannot serve the simulator: {cause}.")))?;
+    let address = format!("nanonis://127.0.0.1:{port}");
+    Output::new(json).print(
+        &serde_json::json!({ "instrument": address, "simulated": true }),
+        &format!("Simulating a microscope at {address}. Ctrl-C ends it."),
+    )?;
+    std::future::pending().await
+}

@@ -1,0 +1,212 @@
+//! The arguments, and with them the text of `--help`.
+
+use std::path::PathBuf;
+
+use api::{ApprovalLevel, ModeChoice, Scope};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use service::{InstrumentSpec, ModelSpec};
+use strum::VariantNames;
+
+const SCOPES: &[&str] = &["microscope", "sample", "tip"];
+
+/// An assistant for scanning probe microscopes. With no command, opens the window.
+#[derive(Parser)]
+#[command(
+    name = "tipwright",
+    version,
+    after_help = "Exit codes: 0 done, 1 failed or stopped, 2 wrong usage, 3 refused by the gate, \
+                  4 needs an answer or approval."
+)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Options {
+    /// The folder of the journal, logs and saved scans [default: the platform's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    /// `sim` or `nanonis://HOST:PORT`
+    #[arg(long, global = true, value_name = "SPEC", default_value_t)]
+    pub instrument: InstrumentSpec,
+    /// `local`, `none` or `compatible:MODEL@BASE_URL`
+    #[arg(long, global = true, value_name = "SPEC", default_value_t)]
+    pub model: ModelSpec,
+    /// Approve the plans and rule proposals of this command
+    #[arg(long, global = true)]
+    pub yes: bool,
+    /// Print one JSON object a line; progress goes to standard error
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Service(ServiceCommand),
+    /// Serve the simulator as a Nanonis controller, on this machine only
+    Sim(SimArgs),
+}
+
+#[derive(Subcommand)]
+pub enum ServiceCommand {
+    /// Say something to the assistant: one run
+    Say {
+        /// The message; `-` reads a message a line from standard input
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// In `chat` the assistant cannot act
+        #[arg(long, default_value_t, value_parser = one_of::<ModeChoice>(ModeChoice::VARIANTS))]
+        mode: ModeChoice,
+    },
+    /// Run a bench script with no model: one run
+    Do {
+        /// Such as "bias -1.2 V; scan"
+        #[arg(allow_hyphen_values = true, required_unless_present = "file")]
+        script: Option<String>,
+        /// Read the script from a file
+        #[arg(short, long, conflicts_with = "script")]
+        file: Option<PathBuf>,
+        /// Print the plan, and write and record nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Set a rule aside for this run, which you must then approve at a terminal; may be repeated
+        #[arg(long, value_name = "ID")]
+        suspend: Vec<u32>,
+    },
+    /// List the runs, oldest first, or show one in full
+    Runs {
+        #[arg(value_name = "N")]
+        run: Option<u32>,
+    },
+    /// List or edit the rules
+    Rules {
+        #[command(subcommand)]
+        command: Option<RulesCommand>,
+    },
+    /// Look at the memory, or compress it
+    #[command(subcommand)]
+    Memory(MemoryCommand),
+    /// Search the memory and its archive
+    Recall {
+        /// Words or a question; `-` reads a query a line from standard input
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// The most hits to print
+        #[arg(short = 'k', value_name = "N", default_value_t = 5)]
+        limit: u32,
+    },
+    /// Show or set which plans need your approval
+    Approval {
+        #[arg(value_parser = one_of::<ApprovalLevel>(ApprovalLevel::VARIANTS))]
+        level: Option<ApprovalLevel>,
+    },
+    /// Restore the values that an interrupted run left in force
+    Recover {
+        /// Leave the instrument as it is, and stop offering
+        #[arg(long)]
+        dismiss: bool,
+    },
+    /// End all motion
+    Stop,
+    /// End all motion and retract the tip
+    Withdraw,
+}
+
+#[derive(Subcommand)]
+pub enum RulesCommand {
+    /// Pin a rule, such as "limit |bias| <= 2 V"
+    Add {
+        rule: String,
+        /// A rule about the sample or tip comes up for review when that changes
+        #[arg(long, default_value_t = Scope::Microscope, value_parser = one_of::<Scope>(SCOPES))]
+        scope: Scope,
+    },
+    /// Show what a rule would mean, allow and refuse, without adding it
+    Check { rule: String },
+    /// Pin a proposed rule, or keep one that is up for review
+    Confirm {
+        id: u32,
+        #[arg(long, value_parser = one_of::<Scope>(SCOPES))]
+        scope: Option<Scope>,
+    },
+    /// Retire a rule, or turn down a proposed one
+    Remove { id: u32 },
+    /// Write the rules as text, to a new file or to standard output
+    Export { file: Option<PathBuf> },
+    /// Add all the rules of a file, or none
+    Import { file: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum MemoryCommand {
+    /// Count runs, entries and tokens
+    Stats,
+    /// Put one summary in place of each finished run; the details go to the archive
+    Compress,
+    /// Take back the last compression
+    Undo,
+    /// Print the rules and memory as a model gets them
+    Context,
+}
+
+#[derive(clap::Args)]
+pub struct SimArgs {
+    /// The first of four ports
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=65532))]
+    pub port: u16,
+    /// How many times faster than real time, or `max`
+    #[arg(long, value_name = "N|max", default_value_t)]
+    pub speed: sim::Speed,
+    /// Decides the surface and the noise
+    #[arg(long, value_name = "N", default_value_t = sim::Config::default().seed)]
+    pub seed: u64,
+}
+
+impl ServiceCommand {
+    /// The others work beside the window, and create nothing.
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Say { .. } | Self::Recover { .. } | Self::Stop | Self::Withdraw => true,
+            Self::Runs { .. } | Self::Recall { .. } => false,
+            Self::Do { dry_run, .. } => !dry_run,
+            Self::Approval { level } => level.is_some(),
+            Self::Memory(command) => {
+                matches!(command, MemoryCommand::Compress | MemoryCommand::Undo)
+            }
+            Self::Rules { command } => !matches!(
+                command,
+                None | Some(RulesCommand::Check { .. } | RulesCommand::Export { .. })
+            ),
+        }
+    }
+}
+
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_may_start_with_a_minus_and_options_may_follow_it() {
+        for text in ["-1.2 V please", "-", "--- and then?"] {
+            let args = Args::try_parse_from(["tipwright", "--yes", "say", text, "--json"]).unwrap();
+            let Some(Command::Service(ServiceCommand::Say { text: read, .. })) = args.command
+            else {
+                panic!("{text}")
+            };
+            assert_eq!((read.as_str(), args.options.yes, args.options.json), (text, true, true));
+        }
+    }
+}

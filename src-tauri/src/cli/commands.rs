@@ -1,0 +1,146 @@
+//! From a command to its requests.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use api::{Request, Response, RuleId, RunId, Status};
+use serde_json::json;
+
+use super::args::{MemoryCommand, RulesCommand, ServiceCommand};
+use super::exit::{Exit, failed, usage};
+use super::input::read_file;
+use super::output::{Output, note};
+use super::session::Session;
+use super::{Result, views};
+
+const STANDARD_INPUT: &str = "-";
+
+pub enum Job {
+    Once(Request),
+    Conversation(api::ModeChoice),
+    Queries { limit: u32 },
+    Approval(Option<api::ApprovalLevel>),
+    Export(PathBuf),
+}
+
+/// Reads the files that a command names, so that a bad one is refused before anything is opened.
+pub fn prepare(command: ServiceCommand) -> Result<Job> {
+    use ServiceCommand as Command;
+    Ok(Job::Once(match command {
+        Command::Say { text, mode } if text == STANDARD_INPUT => {
+            return Ok(Job::Conversation(mode));
+        }
+        Command::Say { text, mode } => Request::Say { text, mode },
+        Command::Do { script, file, dry_run, suspend } => {
+            let script = file.as_deref().map(read_file).transpose()?.or(script).unwrap_or_default();
+            let suspend = suspend.into_iter().map(RuleId).collect();
+            if dry_run {
+                Request::DryRun { script, suspend }
+            } else {
+                Request::Do { script, suspend }
+            }
+        }
+        Command::Runs { run: None } => Request::Runs { before: None, limit: u32::MAX },
+        Command::Runs { run: Some(run) } => Request::Run(RunId(run)),
+        Command::Rules { command: None } => Request::Rules,
+        Command::Rules { command: Some(command) } => match command {
+            RulesCommand::Add { rule, scope } => Request::AddRule { rule, scope },
+            RulesCommand::Check { rule } => Request::ReviewRule { rule },
+            RulesCommand::Confirm { id, scope } => Request::ConfirmRule { id: RuleId(id), scope },
+            RulesCommand::Remove { id } => Request::RemoveRule(RuleId(id)),
+            RulesCommand::Export { file: None } => Request::ExportRules,
+            RulesCommand::Export { file: Some(file) } => return Ok(Job::Export(file)),
+            RulesCommand::Import { file } => Request::ImportRules { text: read_file(&file)? },
+        },
+        Command::Memory(MemoryCommand::Stats) => Request::MemoryStats,
+        Command::Memory(MemoryCommand::Compress) => Request::Compress,
+        Command::Memory(MemoryCommand::Undo) => Request::UndoCompression,
+        Command::Memory(MemoryCommand::Context) => Request::Context,
+        Command::Recall { query, limit } if query == STANDARD_INPUT => {
+            return Ok(Job::Queries { limit });
+        }
+        Command::Recall { query, limit } => Request::Recall { query, limit },
+        Command::Approval { level } => return Ok(Job::Approval(level)),
+        Command::Recover { dismiss: false } => Request::Recover,
+        Command::Recover { dismiss: true } => Request::DismissRecovery,
+        Command::Stop => Request::Stop,
+        Command::Withdraw => Request::Withdraw,
+    }))
+}
+
+pub async fn carry_out(job: Job, session: &mut Session, output: &mut Output) -> Result<Exit> {
+    match job {
+        Job::Once(request) => return once(request, session, output).await.map(Exit::from),
+        Job::Conversation(mode) => return converse(mode, session, output).await,
+        Job::Queries { limit } => {
+            while !output.is_closed
+                && let Some(query) = session.next_line().await?
+            {
+                once(Request::Recall { query, limit }, session, output).await?;
+            }
+        }
+        Job::Approval(level) => {
+            if let Some(level) = level {
+                session.ask(Request::SetApprovalLevel(level)).await?;
+            }
+            let level = session.snapshot().await?.approval_level;
+            output.print(&json!({ "approval": level }), &level.to_string())?;
+        }
+        Job::Export(file) => {
+            let Response::Text(rules) = session.ask(Request::ExportRules).await? else {
+                return Err(failed("The rules could not be exported."));
+            };
+            write_new_file(&file, &rules)?;
+            let file = file.display().to_string();
+            output.print(&json!({ "file": file }), &format!("Wrote the rules to {file}."))?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+async fn once(request: Request, session: &mut Session, output: &mut Output) -> Result<Status> {
+    use Request::{Do, DryRun, Runs, Say};
+    if matches!(request, Say { .. } | Do { .. } | DryRun { .. } | Runs { .. })
+        && let Some(recovery) = session.snapshot().await?.recovery
+    {
+        note(views::recovery(&recovery));
+    }
+    let response = session.ask(request).await?;
+    output.response(&response)?;
+    Ok(if let Response::Finished(report) = response { report.status } else { Status::Done })
+}
+
+/// Exits as the first run that was not done. The next line may answer a question or a refusal, but
+/// lines written in advance must not go on after a stop or a failure.
+async fn converse(
+    mode: api::ModeChoice,
+    session: &mut Session,
+    output: &mut Output,
+) -> Result<Exit> {
+    let mut first_trouble = None;
+    while !output.is_closed
+        && let Some(text) = session.next_line().await?
+    {
+        if text.trim().is_empty() {
+            continue;
+        }
+        let status = once(Request::Say { text, mode }, session, output).await;
+        let exit = status.map_or_else(|error| Exit::report(&error), Exit::from);
+        first_trouble = first_trouble.or((exit != Exit::Done).then_some(exit));
+        if matches!(exit, Exit::Failed | Exit::Usage) && !session.has_terminal() {
+            break;
+        }
+    }
+    Ok(first_trouble.unwrap_or(Exit::Done))
+}
+
+fn write_new_file(path: &Path, text: &str) -> Result<()> {
+    let problem = |cause| format!("Cannot write {}: {cause}.", path.display());
+    let mut file = File::create_new(path).map_err(|cause| usage(problem(cause)))?;
+    file.write_all(text.as_bytes()).map_err(|cause| {
+        // Half of a lab's rules must not pass for all of them.
+        let _ = std::fs::remove_file(path);
+        failed(problem(cause))
+    })
+}
