@@ -1,0 +1,194 @@
+//! The Tauri shell: it serves the embedded page and carries requests and events between the page
+//! and the service. All that is drawn is in the `ui` crate.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use api::{Connection, Error, ErrorKind, Event, Request, Response, Update};
+use service::Service;
+use tauri::ipc::Channel;
+use tauri::utils::assets::{AssetKey, AssetsIter, CspHash};
+use tauri::{AppHandle, Manager, RunEvent, State, Window, WindowEvent, Wry};
+use tokio::io::AsyncReadExt;
+use tokio::sync::broadcast::error::RecvError;
+
+const LARGEST_RULES_FILE_BYTES: u64 = 1 << 20;
+
+/// Shows the window until it is closed and the service has shut down. Needs the main thread.
+pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result<()> {
+    // The toolkit would panic instead.
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|v| std::env::var_os(v).is_some());
+    anyhow::ensure!(
+        has_display || !cfg!(target_os = "linux"),
+        "there is no display to open the window on; `tipwright --help` lists the commands"
+    );
+
+    tauri::async_runtime::set(runtime);
+    let app = tauri::Builder::default()
+        .manage(service)
+        .manage(SafeToExit::default())
+        .invoke_handler(tauri::generate_handler![request, follow, import_rules, export_rules])
+        .build(tauri::generate_context!(assets = Page))?;
+
+    let handle = app.handle().clone();
+    tauri::async_runtime::spawn(async move {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            shut_down(handle).await;
+        }
+    });
+    app.run_return(|app, event| match event {
+        // The window stays up meanwhile, with Withdraw in reach.
+        RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api, .. }, .. } => {
+            api.prevent_close();
+            tauri::async_runtime::spawn(shut_down(app.clone()));
+        }
+        // An exit that cannot be put off, such as Quit on macOS.
+        RunEvent::Exit => tauri::async_runtime::block_on(stop_service(app)),
+        _ => {}
+    });
+    Ok(())
+}
+
+#[derive(Default)]
+struct SafeToExit(AtomicBool);
+
+async fn shut_down(app: AppHandle) {
+    stop_service(&app).await;
+    app.exit(0);
+}
+
+async fn stop_service(app: &AppHandle) {
+    let safe = &app.state::<SafeToExit>().inner().0;
+    if safe.load(Ordering::Acquire) {
+        return;
+    }
+    if let Err(error) = app.state::<Service>().handle(Request::Shutdown).await {
+        tracing::error!(%error, "shutting down");
+    }
+    safe.store(true, Ordering::Release);
+}
+
+#[tauri::command]
+async fn request(service: State<'_, Service>, request: Request) -> Result<Response, Error> {
+    service.handle(request).await
+}
+
+/// Feeds the page for as long as it listens. Subscribing comes before the snapshot, so an event may
+/// repeat what the snapshot says but none is missed.
+#[tauri::command]
+async fn follow(
+    service: State<'_, Service>,
+    window: Window,
+    feed: Channel<Update>,
+) -> Result<(), Error> {
+    let send = |update| {
+        show_connection_in_title(&window, &update);
+        feed.send(update).map_err(|cause| failed(format!("the window cannot be reached: {cause}")))
+    };
+    loop {
+        let mut events = service.subscribe();
+        if let Response::Snapshot(snapshot) = service.handle(Request::Snapshot).await? {
+            send(Update::Reset(snapshot))?;
+        }
+        loop {
+            match events.recv().await {
+                Ok(event) => send(Update::Event(event))?,
+                Err(RecvError::Lagged(_)) => break,
+                Err(RecvError::Closed) => return Ok(()),
+            }
+        }
+    }
+}
+
+/// So that a task bar, too, tells the simulator from the microscope.
+fn show_connection_in_title(window: &Window, update: &Update) {
+    let connection = match update {
+        Update::Reset(snapshot) => &snapshot.connection,
+        Update::Event(Event::Connection(connection)) => connection,
+        Update::Event(_) => return,
+    };
+    let state = match connection {
+        Connection::Connected(identity) if identity.simulated => "SIMULATED",
+        Connection::Connected(_) => "LIVE",
+        Connection::NotConnected | Connection::Lost(_) => "not connected",
+    };
+    if let Err(error) = window.set_title(&format!("Tipwright - {state}")) {
+        tracing::warn!(%error, "setting the window's title");
+    }
+}
+
+/// Answers as [`Request::ImportRules`] does, or with [`Response::Done`] if no file was chosen.
+#[tauri::command]
+async fn import_rules(service: State<'_, Service>) -> Result<Response, Error> {
+    let Some(file) = rules_dialog().set_title("Import rules").pick_file().await else {
+        return Ok(Response::Done);
+    };
+    let path = file.path();
+    let text = read_rules(path)
+        .await
+        .map_err(|cause| failed(format!("could not read {}: {cause}", path.display())))?;
+    service.handle(Request::ImportRules { text }).await
+}
+
+async fn read_rules(path: &Path) -> io::Result<String> {
+    let mut file = tokio::fs::File::open(path).await?;
+    if file.metadata().await?.len() > LARGEST_RULES_FILE_BYTES {
+        return Err(io::Error::other("a rules file is at most 1 MiB"));
+    }
+    let mut text = String::new();
+    file.read_to_string(&mut text).await?;
+    Ok(text)
+}
+
+/// Answers with the file's path, or with [`Response::Done`] if none was chosen.
+#[tauri::command]
+async fn export_rules(service: State<'_, Service>) -> Result<Response, Error> {
+    let dialog = rules_dialog().set_title("Export rules").set_file_name("rules.txt");
+    let Some(file) = dialog.save_file().await else {
+        return Ok(Response::Done);
+    };
+    let Response::Text(text) = service.handle(Request::ExportRules).await? else {
+        return Err(failed("the rules could not be exported".into()));
+    };
+    let path = file.path().display().to_string();
+    match tokio::fs::write(file.path(), text).await {
+        Ok(()) => Ok(Response::Text(path)),
+        Err(cause) => Err(failed(format!("could not write {path}: {cause}"))),
+    }
+}
+
+/// It has no parent, so it does not block the window and its Stop button.
+fn rules_dialog() -> rfd::AsyncFileDialog {
+    rfd::AsyncFileDialog::new().add_filter("Text", &["txt"]).add_filter("All files", &["*"])
+}
+
+fn failed(message: String) -> Error {
+    Error { kind: ErrorKind::Failed, message }
+}
+
+/// The page's files, compiled in.
+struct Page;
+
+static PAGE_FILES: [(&str, &[u8]); 5] = [
+    ("/index.html", include_bytes!("../../ui/web/index.html")),
+    ("/page.css", include_bytes!("../../ui/web/page.css")),
+    ("/boot.js", include_bytes!("../../ui/web/boot.js")),
+    ("/ui.js", include_bytes!(concat!(env!("OUT_DIR"), "/ui.js"))),
+    ("/ui_bg.wasm", include_bytes!(concat!(env!("OUT_DIR"), "/ui_bg.wasm"))),
+];
+
+impl tauri::Assets<Wry> for Page {
+    fn get(&self, key: &AssetKey) -> Option<Cow<'_, [u8]>> {
+        PAGE_FILES.iter().find(|(path, _)| *path == key.as_ref()).map(|&(_, bytes)| bytes.into())
+    }
+
+    fn iter(&self) -> Box<AssetsIter<'_>> {
+        Box::new(PAGE_FILES.iter().map(|&(path, bytes)| (path.into(), bytes.into())))
+    }
+
+    fn csp_hashes(&self, _html: &AssetKey) -> Box<dyn Iterator<Item = CspHash<'_>> + '_> {
+        Box::new(std::iter::empty())
+    }
+}

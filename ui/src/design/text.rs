@@ -1,0 +1,99 @@
+//! Text, set in the window's faces.
+
+use api::spm::Timestamp;
+use egui::text::LayoutJob;
+use egui::{Color32, Frame, Label, Response, ScrollArea, TextFormat, Ui};
+
+use super::tokens::{Font, Palette, RADIUS, space};
+
+pub fn title(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.label(Font::Title.text(text))
+}
+
+pub fn strong(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.label(Font::Strong.text(text))
+}
+
+pub fn muted(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.label(Font::Body.text(text).color(Palette::of(ui).muted))
+}
+
+pub fn caption(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.label(Font::Caption.text(text).color(Palette::of(ui).muted))
+}
+
+/// Small capitals above a value or a group.
+pub fn overline(ui: &mut Ui, text: &str) -> Response {
+    let text = Font::Label.text(text.to_uppercase()).extra_letter_spacing(0.4);
+    ui.add(Label::new(text.color(Palette::of(ui).faint)).selectable(false))
+}
+
+/// Sentences, with what is between backticks in the code face. A script error keeps the line that
+/// it quotes and the marks under it in a block of their own, so that they line up.
+pub fn prose(ui: &mut Ui, text: &str, color: Color32) {
+    let lines: Vec<&str> = text.trim().lines().collect();
+    let mut rest = lines.as_slice();
+    while let Some(marks) = rest.iter().position(|line| points_at_a_place(line)) {
+        let quoted = marks.saturating_sub(1);
+        paragraph(ui, &rest[..quoted], color);
+        well(ui, |ui| {
+            let lines = Label::new(Font::Code.text(rest[quoted..=marks].join("\n"))).extend();
+            let scroll = ScrollArea::horizontal().id_salt(ui.next_auto_id());
+            scroll.show(ui, |ui| ui.add(lines));
+        });
+        rest = &rest[marks + 1..];
+    }
+    paragraph(ui, rest, color);
+}
+
+fn points_at_a_place(line: &str) -> bool {
+    line.trim_start_matches([' ', '|']).starts_with('^')
+}
+
+fn paragraph(ui: &mut Ui, lines: &[&str], color: Color32) {
+    if lines.is_empty() {
+        return;
+    }
+    let mut job = LayoutJob::default();
+    for (span, font) in lines.join("\n").split('`').zip([Font::Body, Font::Code].iter().cycle()) {
+        job.append(span, 0.0, TextFormat { line_height: Some(19.0), ..format(*font, color) });
+    }
+    ui.add(Label::new(job).wrap());
+}
+
+pub fn format(font: Font, color: Color32) -> TextFormat {
+    TextFormat::simple(font.id(), color)
+}
+
+/// Verbatim text in a block.
+pub fn code(ui: &mut Ui, text: &str) {
+    well(ui, |ui| ui.add(Label::new(Font::Code.text(text.trim_end())).wrap()));
+}
+
+pub fn well<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
+    let frame = Frame::new().fill(Palette::of(ui).well).corner_radius(RADIUS - 2.0);
+    super::widgets::full_width(ui, frame.inner_margin(space::S), contents)
+}
+
+pub fn date_and_time(at: Timestamp) -> String {
+    local(at, "%b %-d, %H:%M")
+}
+
+pub fn time_of_day(at: Timestamp) -> String {
+    local(at, "%H:%M:%S")
+}
+
+/// In the computer's time zone.
+fn local(at: Timestamp, pattern: &str) -> String {
+    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(pattern).to_string()
+}
+
+/// `1 run`, `2 runs`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A stored name, such as `needs_input`, as words.
+pub fn words(name: impl std::fmt::Display) -> String {
+    name.to_string().replace('_', " ")
+}

@@ -1,0 +1,37 @@
+//! What the run is doing now, and how long that will take.
+
+use api::Activity;
+use api::spm::Seconds;
+use egui::Ui;
+
+use crate::design::tokens::{Font, Palette};
+use crate::design::{icon, text, widgets};
+use crate::state::State;
+
+pub fn progress_ui(ui: &mut Ui, state: &State) {
+    let palette = Palette::of(ui);
+    let (tone, symbol, words) = match state.activity() {
+        Activity::Idle | Activity::AwaitingAnswer => return,
+        Activity::Thinking => (palette.accent, icon::THOUGHT, "Thinking…"),
+        Activity::Pausing => (palette.caution, icon::PAUSE, "Pausing when this step ends…"),
+        Activity::Paused => (palette.caution, icon::PAUSE, "Paused"),
+        Activity::Stopping => (palette.danger, icon::STOP, "Stopping…"),
+        Activity::Executing { step, number, count, time_left } => {
+            let elapsed = Seconds(state.now_s - state.activity_since_s);
+            let left = Seconds((*time_left - elapsed).0.ceil().max(1.0));
+            let figures = format!("Step {number} of {count} · {} left", left.roughly());
+            widgets::row(
+                ui,
+                |ui| drop(ui.label(Font::Code.text(step))),
+                |ui| drop(text::caption(ui, figures)),
+            );
+            // Steps differ in length, so the share of those that remain goes by time.
+            let done = number.saturating_sub(1) as f64 / *count as f64;
+            let fraction = done + (1.0 - done) * (elapsed / (elapsed + left));
+            ui.add_space(-ui.spacing().item_spacing.y);
+            widgets::meter(ui, ui.available_width(), fraction as f32, palette.accent);
+            return;
+        }
+    };
+    ui.label(Font::Body.text(widgets::labelled(symbol, words)).color(tone));
+}

@@ -1,0 +1,157 @@
+//! One run as a conversation: the request, the work folded away, and the reply.
+
+use api::{Body, Entry, Outcome, Request, Scope, Status};
+use egui::{Color32, Frame, Margin, Ui};
+
+use crate::design::tokens::{Font, Palette, RADIUS, space};
+use crate::design::{icon, text, widgets};
+use crate::panels::{Link, View, review, runs};
+use crate::state::RunLog;
+
+const SHOWN_WRITES: usize = 50;
+
+pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
+    let palette = Palette::of(ui);
+    log.load(view.calls);
+    let bubble = Frame::new().fill(palette.control).corner_radius(RADIUS);
+    widgets::full_width(ui, bubble.inner_margin(Margin::symmetric(12, 8)), |ui| {
+        ui.label(&log.run.request);
+    });
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = space::XS;
+        for group in log.entries.chunk_by(|a, b| is_write(a) && is_write(b)) {
+            ui.push_id(group[0].id, |ui| match group {
+                [entry] if !is_write(entry) => entry_ui(ui, entry, view),
+                writes => writes_ui(ui, writes),
+            });
+        }
+    });
+    if let Some((_, draft)) = view.state.history.draft.as_ref().filter(|(id, _)| *id == log.run.id)
+    {
+        text::prose(ui, draft, palette.muted);
+    }
+    if log.run.status != Status::Running {
+        ui.horizontal(|ui| {
+            if ui.link(Font::Caption.text(format!("Run {}", log.run.id))).clicked() {
+                view.links.push(Link::Run(log.run.id, None));
+            }
+            runs::chips_ui(ui, &log.run);
+        });
+        ui.add_space(space::S);
+    }
+}
+
+fn is_write(entry: &Entry) -> bool {
+    matches!(entry.body, Body::Intent { .. } | Body::Outcome { .. })
+}
+
+fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
+    let (palette, body) = (Palette::of(ui), &entry.body);
+    let remark = |ui: &mut Ui, tone, symbol| {
+        widgets::note(ui, tone, symbol, |ui| text::prose(ui, &body.to_string(), palette.muted));
+    };
+    match body {
+        Body::Thought { text } => step_ui(ui, icon::THOUGHT, "Thought", text),
+        Body::Call { tool, argument } => step_ui(ui, icon::SCRIPT, tool, argument),
+        Body::Observation { text, .. } => step_ui(ui, icon::EYE, "Observed", text),
+        Body::Reading { text, .. } => step_ui(ui, icon::EYE, "Read", text),
+        Body::Plan { steps, .. } => {
+            let gist = text::count(steps.len(), "step");
+            let header = |ui: &mut Ui| header_ui(ui, palette.muted, icon::STEPS, "Plan", &gist);
+            widgets::fold(ui, "plan", header, |ui| review::steps_ui(ui, steps, 240.0));
+        }
+        Body::Refusal { reason, .. } => {
+            let header =
+                |ui: &mut Ui| header_ui(ui, palette.danger, icon::REFUSED, "Refused", reason);
+            widgets::fold(ui, "refusal", header, |ui| {
+                text::prose(ui, &body.to_string(), palette.text)
+            });
+        }
+        Body::Reply { text } => {
+            ui.add_space(2.0);
+            text::prose(ui, text, palette.text);
+        }
+        Body::Learned { .. } => remark(ui, palette.good, icon::PIN),
+        Body::Notice { .. } | Body::Approval { granted: false, .. } => {
+            remark(ui, palette.caution, icon::INFO);
+        }
+        Body::Log { .. } | Body::Declaration { .. } => remark(ui, palette.muted, icon::INFO),
+        Body::Incident { incident, step, evidence, offer } => {
+            let heading = widgets::labelled(icon::WARNING, &format!("Incident: {incident}"));
+            widgets::toned_card(ui, palette.danger, &heading, |ui| {
+                ui.spacing_mut().item_spacing.y = space::S;
+                text::prose(ui, &format!("After `{step}`: {evidence}"), palette.text);
+                if let Some(rule) = offer {
+                    offer_ui(ui, rule, view);
+                }
+            });
+        }
+        // The bubble, the question's card and the Runs panel show these.
+        Body::Operator { .. }
+        | Body::Approval { granted: true, .. }
+        | Body::Proposal { .. }
+        | Body::Summary { .. }
+        | Body::Intent { .. }
+        | Body::Outcome { .. } => {}
+    }
+}
+
+fn offer_ui(ui: &mut Ui, rule: &str, view: &mut View) {
+    text::caption(ui, "This rule would have prevented it");
+    text::code(ui, rule);
+    let is_simulated = view.state.identity().is_some_and(|identity| identity.simulated);
+    let mut records = view.state.rules.rules.iter().map(|known| &known.record);
+    if records.any(|record| record.rule == rule && record.binds(is_simulated)) {
+        widgets::chip(ui, Palette::of(ui).good, "in force");
+    } else if ui.add(widgets::button(widgets::labelled(icon::PLUS, "Add this rule"))).clicked() {
+        view.calls.send_once(Request::AddRule { rule: rule.into(), scope: Scope::Microscope });
+    }
+}
+
+fn step_ui(ui: &mut Ui, symbol: &str, name: &str, detail: &str) {
+    let header = |ui: &mut Ui| header_ui(ui, Palette::of(ui).muted, symbol, name, detail);
+    widgets::fold(ui, "step", header, |ui| text::code(ui, detail));
+}
+
+fn header_ui(ui: &mut Ui, tone: Color32, symbol: &str, name: &str, detail: &str) {
+    ui.label(Font::Caption.text(widgets::labelled(symbol, name)).color(tone));
+    let gist: String = detail.chars().take(160).map(|c| if c == '\n' { ' ' } else { c }).collect();
+    let gist = Font::Caption.text(gist).color(Palette::of(ui).faint);
+    ui.add(egui::Label::new(gist).show_tooltip_when_elided(false));
+}
+
+/// Writes that follow each other fold into one line, which says how they were read back.
+fn writes_ui(ui: &mut Ui, writes: &[Entry]) {
+    let palette = Palette::of(ui);
+    let outcomes = writes.iter().filter_map(|entry| match &entry.body {
+        Body::Outcome { outcome, .. } => Some((*outcome, &entry.body)),
+        _ => None,
+    });
+    let count = outcomes.clone().count();
+    let trouble = outcomes.clone().find(|(outcome, _)| *outcome != Outcome::Confirmed);
+    let (tone, symbol, name, gist) = match trouble {
+        Some((_, body)) => (palette.caution, icon::WARNING, "Wrote", body.to_string()),
+        None if count == 0 => (palette.muted, icon::PLAY, "Sent", writes[0].body.to_string()),
+        None => (palette.good, icon::CHECK, "Confirmed", text::count(count, "write")),
+    };
+    widgets::fold(
+        ui,
+        "writes",
+        |ui| header_ui(ui, tone, symbol, name, &gist),
+        |ui| {
+            let hidden = count.saturating_sub(SHOWN_WRITES);
+            if hidden > 0 {
+                text::caption(ui, format!("The Runs panel has the {hidden} before these."));
+            }
+            for (outcome, body) in outcomes.skip(hidden) {
+                let (tone, symbol) = match outcome {
+                    Outcome::Confirmed => (palette.good, icon::CHECK),
+                    _ => (palette.caution, icon::WARNING),
+                };
+                widgets::note(ui, tone, symbol, |ui| {
+                    drop(ui.label(Font::Code.text(body.to_string())))
+                });
+            }
+        },
+    );
+}

@@ -1,0 +1,111 @@
+//! The top bar: which instrument this is, its readings, and Pause, Stop and Withdraw.
+
+use api::spm::{Feedback, Identity, Quantity, Readings};
+use api::{Activity, Request};
+use egui::{Align, Align2, Color32, Key, Label, Layout, Modifiers, Sense, Sides, Ui, vec2};
+
+use super::View;
+use crate::design::tokens::{Font, Palette, RADIUS, space};
+use crate::design::{icon, text, widgets};
+use crate::state::State;
+
+const HEIGHT: f32 = 36.0;
+const NO_VALUE: &str = "–";
+
+pub fn instrument_ui(ui: &mut Ui, view: &mut View) {
+    let state = view.state;
+    let left = |ui: &mut Ui| {
+        badge_ui(ui, state);
+        ui.add_space(space::S);
+        readings_ui(ui, state);
+    };
+    Sides::new().height(HEIGHT).shrink_left().show(ui, left, |ui| controls_ui(ui, view));
+}
+
+fn badge_ui(ui: &mut Ui, state: &State) {
+    let palette = Palette::of(ui);
+    let (tone, symbol, word) = match state.identity() {
+        Some(Identity { simulated: true, .. }) => (palette.simulated, icon::SIMULATED, "SIMULATED"),
+        Some(_) => (palette.caution, icon::LIVE, "LIVE"),
+        None => (palette.faint, icon::WARNING, "OFFLINE"),
+    };
+    let (rect, response) = ui.allocate_exact_size(vec2(128.0, HEIGHT), Sense::hover());
+    let (painter, label) = (ui.painter(), widgets::labelled(symbol, word));
+    painter.rect_filled(rect, RADIUS - 2.0, tone);
+    painter.text(rect.center(), Align2::CENTER_CENTER, label, Font::Strong.id(), palette.on_fill);
+    let window = ui.ctx().content_rect();
+    ui.ctx().layer_painter(ui.layer_id()).hline(window.x_range(), window.top() + 1.0, (2.0, tone));
+    if let Some(identity) = state.identity() {
+        response.on_hover_text(&identity.name);
+    }
+}
+
+fn readings_ui(ui: &mut Ui, state: &State) {
+    let palette = Palette::of(ui);
+    let readings = state.bench.readings();
+    let is_fresh = state.readings_are_fresh();
+    let lit = |tone| if is_fresh { tone } else { palette.faint.gamma_multiply(0.7) };
+    let width = ((ui.available_width() - 100.0) / 6.0).clamp(72.0, 120.0);
+    type Read = fn(&Readings) -> Option<Quantity>;
+    let quantities: [(&str, Read); 5] = [
+        ("Bias", |r| Some(r.bias.into())),
+        ("Setpoint", |r| Some(r.setpoint.into())),
+        ("Current", |r| Some(r.current.into())),
+        ("Resistance", |r| r.resistance().map(Into::into)),
+        ("Z", |r| Some(r.z.into())),
+    ];
+    for (name, read) in quantities {
+        let value = readings.and_then(read).map(|value| format!("{value:.4}").replace('-', "−"));
+        reading_ui(ui, width, name, value.as_deref().unwrap_or(NO_VALUE), lit(palette.text));
+    }
+    let (feedback, tone) = match readings.map(|readings| readings.feedback) {
+        Some(Feedback::On) => ("On", palette.good),
+        Some(Feedback::Off) => ("Off", palette.caution),
+        Some(Feedback::Withdrawn) => ("Withdrawn", palette.accent),
+        None => (NO_VALUE, palette.text),
+    };
+    reading_ui(ui, width, "Feedback", feedback, lit(tone));
+    if readings.is_some() && !is_fresh {
+        widgets::chip(ui, palette.caution, "stale");
+    }
+}
+
+fn reading_ui(ui: &mut Ui, width: f32, name: &str, value: &str, color: Color32) {
+    ui.allocate_ui_with_layout(vec2(width, HEIGHT), Layout::top_down(Align::Min), |ui| {
+        ui.set_min_size(vec2(width, HEIGHT));
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        text::overline(ui, name);
+        ui.add(Label::new(Font::Title.text(value).color(color)).selectable(false));
+    });
+}
+
+/// Right to left. These are drawn first in a frame, so no other widget can take their keys.
+fn controls_ui(ui: &mut Ui, view: &mut View) {
+    let palette = Palette::of(ui);
+    let withdraw = widgets::button(widgets::labelled(icon::WITHDRAW, "Withdraw"));
+    if control_ui(ui, withdraw, Key::F9, palette.faint, "Stop, and retract the tip") {
+        view.calls.send(Request::Withdraw);
+    }
+    let stop = widgets::filled_button(ui, palette.danger, widgets::labelled(icon::STOP, "Stop"));
+    if control_ui(ui, stop, Key::F8, palette.on_fill, "End the run and all motion") {
+        view.calls.send(Request::Stop);
+    }
+    let (symbol, name, request) = match view.state.activity() {
+        Activity::Pausing | Activity::Paused => (icon::PLAY, "Resume", Request::Resume),
+        _ => (icon::PAUSE, "Pause", Request::Pause),
+    };
+    ui.add_enabled_ui(view.state.is_busy(), |ui| {
+        let pause = widgets::button(widgets::labelled(symbol, name));
+        if control_ui(ui, pause, Key::F7, palette.faint, "Hold the run, or carry on with it") {
+            view.calls.send_once(request);
+        }
+    });
+}
+
+fn control_ui(ui: &mut Ui, button: egui::Button, key: Key, key_color: Color32, help: &str) -> bool {
+    let keycap = Font::Caption.text(key.name()).color(key_color);
+    let button = button.right_text(keycap).min_size(vec2(112.0, HEIGHT));
+    let is_clicked = ui.add(button).on_hover_text(help).clicked();
+    is_clicked || (ui.is_enabled() && super::first_press(ui, Modifiers::NONE, key))
+}

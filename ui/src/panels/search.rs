@@ -1,0 +1,75 @@
+//! Search of the whole journal, archive included. A hit opens its run at the cited entry.
+
+use api::{Hit, Request};
+use egui::{Label, TextEdit, Ui};
+
+use super::{Link, View};
+use crate::design::tokens::{Font, Palette};
+use crate::design::{icon, text, widgets};
+
+const MOST_HITS: u32 = 30;
+const SHOWN_ROWS: usize = 4;
+
+#[derive(Default)]
+pub struct Search {
+    query: String,
+    takes_focus: bool,
+}
+
+impl Search {
+    /// Puts the cursor in the field when the panel is next shown.
+    pub fn focus(&mut self) {
+        self.takes_focus = true;
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+        widgets::page(ui, "search", |ui| {
+            let edit = TextEdit::singleline(&mut self.query).prefix(icon::SEARCH);
+            let field = ui.add(widgets::field(edit, "Search every run, archived or not"));
+            let is_opened = std::mem::take(&mut self.takes_focus);
+            if is_opened {
+                field.request_focus();
+            }
+            let query = self.query.trim();
+            if query.is_empty() {
+                let message = "Compression loses nothing: every word and write can be found here.";
+                return widgets::empty(ui, 240.0, icon::ARCHIVE, message);
+            }
+            let latest = view.state.search.as_ref();
+            if is_opened || latest.is_none_or(|search| search.asked != query) {
+                view.calls.send_once(Request::Recall { query: query.into(), limit: MOST_HITS });
+            }
+            match latest.map(|search| &search.answer) {
+                None => {}
+                Some(Err(cause)) => widgets::error(ui, cause),
+                Some(Ok(hits)) if hits.is_empty() => {
+                    widgets::empty(ui, 240.0, icon::SEARCH, "Nothing matches.");
+                }
+                Some(Ok(hits)) => hits.iter().for_each(|hit| hit_ui(ui, hit, view)),
+            }
+        });
+    }
+}
+
+fn hit_ui(ui: &mut Ui, hit: &Hit, view: &mut View) {
+    let palette = Palette::of(ui);
+    let card = widgets::clickable(ui, widgets::card_frame(ui), |ui| {
+        ui.horizontal(|ui| {
+            let run = hit.run.map(|run| format!("Run {run}, ")).unwrap_or_default();
+            ui.label(Font::Strong.text(format!("{run}#{}", hit.entry)).color(palette.accent));
+            widgets::chip(ui, palette.muted, &hit.kind);
+            if hit.archived {
+                widgets::chip(ui, palette.muted, "archived");
+            }
+            widgets::simulated_chip(ui, hit.simulated);
+            text::caption(ui, text::date_and_time(hit.at));
+        });
+        let format = text::format(Font::Body, palette.text);
+        let mut excerpt = egui::text::LayoutJob::single_section(hit.text.clone(), format);
+        excerpt.wrap.max_rows = SHOWN_ROWS;
+        ui.add(Label::new(excerpt).wrap());
+    });
+    if let Some(run) = hit.run.filter(|_| card.clicked()) {
+        view.links.push(Link::Run(run, Some(hit.entry)));
+    }
+}

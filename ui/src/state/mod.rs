@@ -1,0 +1,244 @@
+//! All that the window knows, and how updates and replies change it. Nothing here draws.
+
+mod bench;
+mod calls;
+mod history;
+#[cfg(test)]
+mod tests;
+
+use api::spm::Identity;
+use api::{
+    Activity, Compression, Connection, Error, Event, Hit, MemoryStats, PlanView, Question, Request,
+    Response, RuleBook, RuleId, RuleReview, Snapshot, Status, Update,
+};
+
+pub use bench::{Bench, Sample, Scan};
+pub use calls::Calls;
+pub use history::{History, RunLog};
+
+use crate::{Call, Incoming};
+
+/// The service's answer, with what was asked, so that it is never shown beside a changed question.
+pub struct Answered<Q, A> {
+    pub asked: Q,
+    pub answer: Result<A, String>,
+}
+
+/// A passing message about something that the operator did.
+#[derive(Debug, PartialEq)]
+pub struct Toast {
+    pub text: String,
+    pub is_error: bool,
+    pub since_s: f64,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// The window's own clock.
+    pub now_s: f64,
+    /// `None` until the service has introduced itself.
+    pub status: Option<Snapshot>,
+    /// When the activity, and with it the time left, was reported.
+    pub activity_since_s: f64,
+    /// When the question was put.
+    pub question_since_s: f64,
+    pub bench: Bench,
+    pub history: History,
+    pub rules: RuleBook,
+    pub memory: MemoryStats,
+    /// The last compression, or undoing of one, that was asked for here.
+    pub compression: Option<Compression>,
+    /// `None` once memory or the rules have changed.
+    pub context: Option<Result<String, String>>,
+    pub review: Option<Answered<String, RuleReview>>,
+    pub dry_run: Option<Answered<(String, Vec<RuleId>), PlanView>>,
+    pub search: Option<Answered<String, Vec<Hit>>>,
+    /// A message that started no run, and why not.
+    pub unsent: Option<(String, Error)>,
+    pub alarms: Vec<String>,
+    pub toast: Option<Toast>,
+}
+
+impl State {
+    pub fn identity(&self) -> Option<&Identity> {
+        match &self.status.as_ref()?.connection {
+            Connection::Connected(identity) => Some(identity),
+            Connection::NotConnected | Connection::Lost(_) => None,
+        }
+    }
+
+    pub fn activity(&self) -> &Activity {
+        self.status.as_ref().map_or(&Activity::Idle, |status| &status.activity)
+    }
+
+    pub fn question(&self) -> Option<&Question> {
+        self.status.as_ref()?.question.as_ref()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        *self.activity() != Activity::Idle
+    }
+
+    pub fn readings_are_fresh(&self) -> bool {
+        self.identity().is_some() && self.bench.fresh_until_s > self.now_s
+    }
+
+    pub fn apply(&mut self, incoming: Incoming, calls: &mut Calls) {
+        match incoming {
+            Incoming::Update(Update::Reset(snapshot)) => self.reset(*snapshot, calls),
+            Incoming::Update(Update::Event(event)) => self.apply_event(event, calls),
+            Incoming::Reply(call, result) => {
+                calls.settle(&call);
+                self.apply_reply(call, result, calls);
+            }
+            Incoming::Fault(cause) => self.raise(format!("The window missed an update: {cause}")),
+        }
+    }
+
+    fn reset(&mut self, snapshot: Snapshot, calls: &mut Calls) {
+        if self.status.replace(snapshot).is_none() {
+            calls.send(Request::Connect);
+            calls.send(Request::LoadModel);
+        }
+        (self.activity_since_s, self.question_since_s) = (self.now_s, self.now_s);
+        self.history = History::default();
+        self.context = None;
+        // The start of another scan may be among the missed events.
+        self.bench.is_following_scan = false;
+        calls.send(History::page_before(None));
+        calls.send(Request::Rules);
+        calls.send(Request::MemoryStats);
+    }
+
+    fn apply_event(&mut self, event: Event, calls: &mut Calls) {
+        let Some(status) = &mut self.status else { return };
+        match event {
+            Event::Connection(connection) => status.connection = connection,
+            Event::Model(model) => status.model_state = model,
+            Event::Recovery(recovery) => status.recovery = recovery,
+            Event::ApprovalLevel(level) => status.approval_level = level,
+            Event::Activity(activity) => {
+                status.activity = activity;
+                self.activity_since_s = self.now_s;
+            }
+            Event::Asked(question) => {
+                status.question = Some(question);
+                self.question_since_s = self.now_s;
+            }
+            Event::Closed(id) => drop(status.question.take_if(|question| question.id == id)),
+            Event::Readings { at, readings } => self.bench.read(at, readings, self.now_s),
+            Event::ScanStarted(settings) => self.bench.start_scan(settings),
+            Event::ScanRows(rows) => self.bench.add_rows(&rows),
+            Event::Spectrum(spectrum) => self.bench.spectrum = Some(spectrum),
+            Event::Run(run) => {
+                if run.status != Status::Running {
+                    // Rules may have acted, and the plan that was tried may no longer hold.
+                    self.rules_changed(calls);
+                    calls.send(Request::MemoryStats);
+                }
+                self.history.merge_run(run);
+            }
+            Event::Entry(entry) => self.history.add_entry(entry),
+            Event::Delta { run, text } => self.history.extend_draft(run, &text),
+            Event::RulesChanged => self.rules_changed(calls),
+            Event::Memory(stats) => self.set_memory(stats, calls),
+            Event::Alarm(text) => self.raise(text),
+        }
+    }
+
+    fn rules_changed(&mut self, calls: &mut Calls) {
+        (self.context, self.dry_run, self.review) = (None, None, None);
+        calls.send(Request::Rules);
+    }
+
+    fn set_memory(&mut self, stats: MemoryStats, calls: &mut Calls) {
+        if stats.archived_entries != self.memory.archived_entries {
+            self.history.refresh(calls);
+        }
+        if stats != self.memory {
+            self.context = None;
+        }
+        self.memory = stats;
+    }
+
+    fn raise(&mut self, alarm: String) {
+        if !self.alarms.contains(&alarm) {
+            self.alarms.push(alarm);
+        }
+    }
+
+    fn tell(&mut self, text: String, is_error: bool) {
+        self.toast = Some(Toast { text, is_error, since_s: self.now_s });
+    }
+
+    fn apply_reply(&mut self, call: Call, result: Result<Response, Error>, calls: &mut Calls) {
+        use Request::{Context, DryRun, Recall, ReviewRule};
+
+        let response = match result {
+            Ok(response) => response,
+            Err(error) => return self.apply_failure(call, error),
+        };
+        match (call, response) {
+            (Call::ExportRules, Response::Text(path)) => self.tell(format!("Saved {path}"), false),
+            (Call::Service(Context), Response::Text(text)) => self.context = Some(Ok(text)),
+            (Call::Service(ReviewRule { rule }), Response::Review(review)) => {
+                self.review = Some(Answered { asked: rule, answer: Ok(review) });
+            }
+            (Call::Service(DryRun { script, suspend }), Response::Plan(plan)) => {
+                self.dry_run = Some(Answered { asked: (script, suspend), answer: Ok(plan) });
+            }
+            (Call::Service(Recall { query, .. }), Response::Hits(hits)) => {
+                self.search = Some(Answered { asked: query, answer: Ok(hits) });
+            }
+            (_, Response::Runs(runs)) => runs.into_iter().for_each(|r| self.history.merge_run(r)),
+            (_, Response::Run(detail)) => self.history.merge_detail(detail),
+            (_, Response::Rules(rules)) => self.rules = rules,
+            (_, Response::Memory(stats)) => self.set_memory(stats, calls),
+            (_, Response::Verified(text)) => self.tell(text, false),
+            (_, Response::Compressed(compression)) => {
+                let Compression { before, after, .. } = compression;
+                self.set_memory(after, calls);
+                if compression.runs.is_empty() {
+                    return self.tell("There is nothing to compress.".into(), false);
+                }
+                let (before, after) = (before.active_tokens, after.active_tokens);
+                self.tell(format!("Memory went from {before} to {after} tokens."), false);
+                self.compression = Some(compression);
+            }
+            // Events have told the rest.
+            _ => {}
+        }
+    }
+
+    fn apply_failure(&mut self, call: Call, error: Error) {
+        let Call::Service(request) = call else { return self.tell(error.message, true) };
+        match request {
+            Request::Say { text, .. } => self.unsent = Some((text, error)),
+            Request::Stop => self.raise(format!("Stop was not confirmed: {error}")),
+            Request::Withdraw => self.raise(format!("Withdraw was not confirmed: {error}")),
+            Request::Context => self.context = Some(Err(error.message)),
+            Request::ReviewRule { rule } => {
+                self.review = Some(Answered { asked: rule, answer: Err(error.message) });
+            }
+            Request::DryRun { script, suspend } => {
+                let asked = (script, suspend);
+                self.dry_run = Some(Answered { asked, answer: Err(error.message) });
+            }
+            Request::Recall { query, .. } => {
+                self.search = Some(Answered { asked: query, answer: Err(error.message) });
+            }
+            Request::Connect => {
+                if let Some(status) = &mut self.status {
+                    status.connection = Connection::Lost(error.message);
+                }
+            }
+            Request::Run(id) => {
+                self.history.give_up_on(id);
+                self.tell(error.message, true);
+            }
+            // The model's state says so.
+            Request::LoadModel => {}
+            _ => self.tell(error.message, true),
+        }
+    }
+}

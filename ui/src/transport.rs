@@ -1,0 +1,34 @@
+//! The window's one link to the service.
+
+use api::{Error, Request, Response, Update};
+
+/// Neither method blocks. An implementation asks egui to repaint when something arrives.
+pub trait Transport {
+    /// Every call comes back in an [`Incoming::Reply`].
+    fn send(&self, call: Call);
+
+    fn receive(&self) -> Option<Incoming>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Call {
+    Service(Request),
+    /// Lets the operator choose a file, and adds its rules: [`Response::Rules`].
+    ImportRules,
+    /// Lets the operator choose a file, and saves the rules: its path as [`Response::Text`].
+    ExportRules,
+}
+
+impl From<Request> for Call {
+    fn from(request: Request) -> Self {
+        Self::Service(request)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Incoming {
+    Update(Update),
+    Reply(Call, Result<Response, Error>),
+    /// The transport could not deliver an update.
+    Fault(String),
+}
