@@ -4,11 +4,11 @@ use std::iter::once;
 
 use spm::{Spectrum, Trace};
 
-use crate::header::{cell, comment_lines, number, provenance};
+use crate::header::{TIME_FORMAT, cell, comment_lines, nanonis_bytes, number, provenance};
 
 /// The spectrum with the position and the settings at which the tip was stabilised.
 pub fn write(spectrum: &Spectrum, comment: &str) -> Vec<u8> {
-    let date = spectrum.started.strftime("%d.%m.%Y %H:%M:%S").to_string();
+    let date = spectrum.started.strftime(TIME_FORMAT).to_string();
     let entries = [
         ("Experiment", "bias spectroscopy".to_owned()),
         ("Date", date),
@@ -33,7 +33,7 @@ pub fn write(spectrum: &Spectrum, comment: &str) -> Vec<u8> {
         let value = |trace: &Trace| number(trace.values.get(point).copied().unwrap_or(f32::NAN));
         lines.push(row(number(*bias), spectrum.traces.iter().map(value)));
     }
-    (lines.join("\r\n") + "\r\n").into_bytes()
+    nanonis_bytes(&(lines.join("\r\n") + "\r\n"))
 }
 
 fn row(first: String, rest: impl Iterator<Item = String>) -> String {

@@ -1,12 +1,24 @@
-//! What the text headers of both Nanonis formats share.
+//! What the text headers share, between formats and between reading and writing.
 
-const SIMULATED: &str = "SIMULATED DATA from the Tipwright simulator, not a measurement";
+use encoding_rs::{Encoding, WINDOWS_1252};
+
+/// Nanonis is a Windows program, and writes `°`, `µ` and `Å` as one byte each.
+pub const NANONIS_ENCODING: &Encoding = WINDOWS_1252;
+pub const TIME_FORMAT: &str = "%d.%m.%Y %H:%M:%S";
+pub const GSF_SIGNATURE: &str = "Gwyddion Simple Field 1.0";
+pub const SIMULATED_KEY: &str = "Tipwright>Simulated";
+pub const SIMULATED_MARK: &str = "SIMULATED DATA from the Tipwright simulator, not a measurement";
+
+/// A character that the encoding lacks is written as its number, as in `&#937;`.
+pub fn nanonis_bytes(text: &str) -> Vec<u8> {
+    NANONIS_ENCODING.encode(text).0.into_owned()
+}
 
 /// The comment's lines, led by a warning if the data is simulated.
 ///
 /// Neither format has escapes, so whatever a reader would take for structure is respelled.
 pub fn comment_lines(comment: &str, simulated: bool) -> impl Iterator<Item = String> {
-    simulated.then_some(SIMULATED).into_iter().chain(comment.lines()).map(|line| {
+    simulated.then_some(SIMULATED_MARK).into_iter().chain(comment.lines()).map(|line| {
         let line = cell(line);
         if line.starts_with(':') { format!(" {line}") } else { line }
     })
@@ -23,7 +35,7 @@ pub fn cell(text: &str) -> String {
 pub fn provenance(simulated: bool) -> [(&'static str, String); 3] {
     [
         ("Tipwright>Version", env!("CARGO_PKG_VERSION").to_owned()),
-        ("Tipwright>Simulated", if simulated { "TRUE" } else { "FALSE" }.to_owned()),
+        (SIMULATED_KEY, if simulated { "TRUE" } else { "FALSE" }.to_owned()),
         ("Tipwright>Time zone", "UTC".to_owned()),
     ]
 }

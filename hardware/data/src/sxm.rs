@@ -2,12 +2,12 @@
 
 use spm::{Channel, Feedback, Image, Plane, ScanDirection};
 
-use crate::header::{cell, comment_lines, number, provenance};
+use crate::header::{cell, comment_lines, nanonis_bytes, number, provenance};
 
 /// The image as a downward scan. Pixels that were not measured stay NaN.
 pub fn write(image: &Image, comment: &str) -> Vec<u8> {
     let channels = planes_by_channel(image);
-    let mut file = header(image, &channels, comment).into_bytes();
+    let mut file = nanonis_bytes(&header(image, &channels, comment));
     file.extend(b"\n:SCANIT_END:\n\n\n\x1a\x04");
     let width = image.settings.scan.pixels.max(1) as usize;
     for plane in channels.iter().flat_map(|(_, planes)| planes) {

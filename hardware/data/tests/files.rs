@@ -29,7 +29,7 @@ fn spectrum(simulated: bool) -> Spectrum {
 }
 
 fn text(file: &[u8]) -> String {
-    String::from_utf8_lossy(file).into_owned()
+    encoding_rs::WINDOWS_1252.decode(file).0.into_owned()
 }
 
 #[test]
