@@ -2,6 +2,8 @@
 
 pub mod compatible;
 pub mod embedded;
+pub mod encoders;
+mod hub;
 mod model;
 mod tool;
 

@@ -1,0 +1,205 @@
+//! The BERT encoder. A batch is its sequences back to back, with no padding.
+
+use std::ops::Range;
+
+use candle_core::{Device, Tensor};
+use rayon::prelude::*;
+
+use super::Result;
+use super::attention::{self, Attention};
+use super::checkpoint::{Checkpoint, Stored};
+use super::linear::{Linear, Precision};
+use super::norm::AddNorm;
+use super::pieces::{CLS, SEP};
+
+/// The length of the longest sequence, `[CLS]` and `[SEP]` included.
+pub const MAX_POSITIONS: usize = 512;
+/// Sequences are batched up to this many pieces. More would only leave the cache.
+const BATCH_PIECES: usize = 384;
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub layers: usize,
+    pub heads: usize,
+    pub width: usize,
+}
+
+pub struct Sequence {
+    ids: Vec<u32>,
+    /// Where the second text of a pair begins.
+    second: usize,
+}
+
+impl Sequence {
+    /// Cut to [`MAX_POSITIONS`].
+    pub fn single(pieces: &[u32]) -> Self {
+        let mut ids = [&[CLS], pieces, &[SEP]].concat();
+        ids.truncate(MAX_POSITIONS);
+        Self { second: ids.len(), ids }
+    }
+
+    /// Cut to [`MAX_POSITIONS`], from the end of the longer text.
+    pub fn pair(first: &[u32], second: &[u32]) -> Self {
+        let room = MAX_POSITIONS - 3;
+        let first = &first[..first.len().min((room / 2).max(room.saturating_sub(second.len())))];
+        let second = &second[..second.len().min(room - first.len())];
+        Self { ids: [&[CLS], first, &[SEP], second, &[SEP]].concat(), second: first.len() + 2 }
+    }
+}
+
+/// The pieces whose final states are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    All,
+    First,
+}
+
+pub struct Bert {
+    checkpoint: Checkpoint,
+    shape: Shape,
+    /// The largest table by far. Rows are read as they are needed.
+    words: Stored,
+    positions: Vec<f32>,
+    segments: Vec<f32>,
+    norm: AddNorm,
+    layers: Vec<Layer>,
+}
+
+impl Bert {
+    pub fn load(checkpoint: Checkpoint, shape: Shape, precision: Precision) -> Result<Self> {
+        let table = |name| format!("embeddings.{name}_embeddings.weight");
+        let layer = |index| Layer::load(&checkpoint, index, precision);
+        Ok(Self {
+            words: checkpoint.find(&table("word"))?,
+            positions: checkpoint.read([table("position")])?,
+            segments: checkpoint.read([table("token_type")])?,
+            norm: AddNorm::load(&checkpoint, "embeddings")?,
+            layers: (0..shape.layers).into_par_iter().map(layer).collect::<Result<_>>()?,
+            checkpoint,
+            shape,
+        })
+    }
+
+    /// A layer on top of the encoder. These are small, so they stay in f32.
+    pub fn head(&self, name: &str) -> Result<Linear> {
+        Linear::load(&self.checkpoint, &[name.into()], Precision::F32)
+    }
+
+    /// What `finish` makes of each sequence's final states, a row for each wanted piece.
+    pub fn encode<T: Send>(
+        &self,
+        sequences: &[Sequence],
+        wanted: Wanted,
+        finish: impl Fn(Tensor) -> candle_core::Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let encode = |batch| {
+            let (mut states, mut spans) = self.embed(batch)?;
+            for (index, layer) in self.layers.iter().enumerate() {
+                let attention = Attention { heads: self.shape.heads, sequences: &spans };
+                let mut context = attention.forward(&layer.project.forward(&states)?)?;
+                if wanted == Wanted::First && index + 1 == self.layers.len() {
+                    let firsts = spans.iter().map(|span| span.start as u32);
+                    let firsts = Tensor::from_iter(firsts, &Device::Cpu)?;
+                    states = states.index_select(&firsts, 0)?;
+                    context = context.contiguous()?.index_select(&firsts, 0)?;
+                    spans = (0..spans.len()).map(|row| row..row + 1).collect();
+                }
+                states = layer.update(&states, &context)?;
+            }
+            spans
+                .iter()
+                .map(|span| Ok(finish(states.narrow(0, span.start, span.len())?)?))
+                .collect()
+        };
+        let batches: Result<Vec<Vec<T>>> = batches(sequences).into_par_iter().map(encode).collect();
+        Ok(batches?.into_iter().flatten().collect())
+    }
+
+    /// How much each piece attends to each other, summed over the layers from `first_layer` on.
+    pub fn attention(&self, sequence: Sequence, first_layer: usize) -> Result<Vec<Vec<f32>>> {
+        let (mut states, spans) = self.embed(&[sequence])?;
+        let (heads, mut weights) = (self.shape.heads, Vec::new());
+        for (index, layer) in self.layers.iter().enumerate() {
+            let projected = layer.project.forward(&states)?;
+            if index >= first_layer {
+                weights.push(attention::weights(&projected, heads)?);
+            }
+            if index + 1 < self.layers.len() {
+                let context = Attention { heads, sequences: &spans }.forward(&projected)?;
+                states = layer.update(&states, &context)?;
+            }
+        }
+        Ok(Tensor::stack(&weights, 0)?.sum(0)?.to_vec2()?)
+    }
+
+    /// The first states, and the rows of each sequence.
+    fn embed(&self, batch: &[Sequence]) -> Result<(Tensor, Vec<Range<usize>>)> {
+        let width = self.shape.width;
+        let (mut words, mut places, mut spans) = (Vec::new(), Vec::new(), Vec::new());
+        for sequence in batch {
+            let start = words.len() / width;
+            spans.push(start..start + sequence.ids.len());
+            words.resize(words.len() + sequence.ids.len() * width, 0.0);
+            let rows = words[start * width..].chunks_mut(width).zip(self.positions.chunks(width));
+            for (index, (&id, (word, position))) in sequence.ids.iter().zip(rows).enumerate() {
+                self.checkpoint.read_row(&self.words, id, word)?;
+                let segment = &self.segments[usize::from(index >= sequence.second) * width..];
+                places.extend(position.iter().zip(segment).map(|(a, b)| a + b));
+            }
+        }
+        let matrix = |values| Tensor::from_vec(values, ((), width), &Device::Cpu);
+        let states = matrix(words)?;
+        states.inplace_op2(&matrix(places)?, &self.norm)?;
+        Ok((states, spans))
+    }
+}
+
+fn batches(mut sequences: &[Sequence]) -> Vec<&[Sequence]> {
+    let mut batches = Vec::new();
+    while !sequences.is_empty() {
+        let mut pieces = 0;
+        let fitting = sequences.iter().take_while(|sequence| {
+            pieces += sequence.ids.len();
+            pieces <= BATCH_PIECES
+        });
+        let (batch, rest) = sequences.split_at(fitting.count().max(1));
+        batches.push(batch);
+        sequences = rest;
+    }
+    batches
+}
+
+struct Layer {
+    /// To query, key and value.
+    project: Linear,
+    merge: Linear,
+    merge_norm: AddNorm,
+    expand: Linear,
+    contract: Linear,
+    contract_norm: AddNorm,
+}
+
+impl Layer {
+    fn load(checkpoint: &Checkpoint, index: usize, precision: Precision) -> Result<Self> {
+        let name = |part: &str| format!("encoder.layer.{index}.{part}");
+        let dense = |part| Linear::load(checkpoint, &[name(part) + ".dense"], precision);
+        let projections = ["query", "key", "value"].map(|part| name("attention.self.") + part);
+        Ok(Self {
+            project: Linear::load(checkpoint, &projections, precision)?,
+            merge: dense("attention.output")?,
+            merge_norm: AddNorm::load(checkpoint, &name("attention.output"))?,
+            expand: dense("intermediate")?.then_gelu(),
+            contract: dense("output")?,
+            contract_norm: AddNorm::load(checkpoint, &name("output"))?,
+        })
+    }
+
+    /// The next states, given what attention gathered.
+    fn update(&self, states: &Tensor, context: &Tensor) -> candle_core::Result<Tensor> {
+        let merged = self.merge.forward(context)?;
+        merged.inplace_op2(states, &self.merge_norm)?;
+        let next = self.contract.forward(&self.expand.forward(&merged)?)?;
+        next.inplace_op2(&merged, &self.contract_norm)?;
+        Ok(next)
+    }
+}
