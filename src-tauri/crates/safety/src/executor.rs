@@ -45,6 +45,8 @@ struct Hands {
     regulated: Option<Readings>,
     /// Takes back the temporary values that may be in force.
     undo: Vec<spm::Action>,
+    /// Both the run and whoever ordered a withdrawal confirm it; the journal needs it once.
+    withdrawal_recorded: bool,
 }
 
 /// What the watchdog needs to know of the present run.
@@ -93,6 +95,10 @@ impl Executor {
 
     pub fn instrument(&self) -> &dyn Instrument {
         &*self.station.instrument
+    }
+
+    pub fn is_executing(&self) -> bool {
+        self.doing.lock().action.is_some()
     }
 
     /// Budgets count from here, and a suspension lasts until the guard is dropped.
@@ -173,6 +179,7 @@ impl Executor {
             Gap::Withdrawn => hands.regulated = None,
             Gap::Regulated | Gap::Held { .. } => {}
         }
+        hands.withdrawal_recorded &= bench.gap == Gap::Withdrawn;
         hands.bench = Some(bench);
         Ok((state, bench))
     }

@@ -22,7 +22,7 @@ pub use controls::{Controls, Order};
 pub use executor::{Executor, Report, Station};
 pub use gate::{Gate, Plan, Refusal};
 pub use recovery::{dismiss_recovery, recovery};
-pub use rulebook::{Lesson, Place, RuleError, Rulebook, SIMULATOR};
+pub use rulebook::{Lesson, Place, RuleError, Rulebook, SIMULATOR, guards_hardware};
 pub use submission::{Author, Operator, Submission, preview, submit};
 pub use watchdog::watch;
 

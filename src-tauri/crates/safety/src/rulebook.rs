@@ -151,11 +151,8 @@ impl Rulebook {
     /// On a simulator, a rule that guards a real instrument goes on doing so.
     pub fn remove(&self, id: RuleId, place: Place<'_>) -> Result<(), RuleError> {
         let record = self.find(id)?;
-        let taught_elsewhere = ![place.address, SIMULATOR].contains(&record.instrument.as_str());
-        let guards_hardware =
-            record.state != RuleState::Proposed && (record.met_hardware || taught_elsewhere);
         let change = match place.simulated {
-            Some(true) | None if guards_hardware => RuleChange::RetiredOnSimulator,
+            Some(true) | None if guards_hardware(&record, place) => RuleChange::RetiredOnSimulator,
             _ => RuleChange::Retired,
         };
         Ok(self.journal.change_rule(id, change, None)?)
@@ -198,6 +195,12 @@ impl Rulebook {
 
 /// The address of the built-in simulator.
 pub const SIMULATOR: &str = "sim";
+
+/// Whether a rule has been, or may have been meant to be, in force on a real instrument.
+pub fn guards_hardware(record: &RuleRecord, place: Place<'_>) -> bool {
+    let taught_elsewhere = ![place.address, SIMULATOR].contains(&record.instrument.as_str());
+    record.state != RuleState::Proposed && (record.met_hardware || taught_elsewhere)
+}
 
 fn row(lesson: &Lesson, place: Place<'_>, run: Option<RunId>) -> NewRule {
     NewRule {

@@ -1,1 +1,192 @@
-//! Wires the parts together: requests in, events out.
+//! Wires the parts together: [`Request`]s in, [`Response`]s and [`Event`]s out.
+//! The window, the command line and the tests all go through [`Service`].
+
+mod config;
+mod connection;
+mod desk;
+mod errors;
+mod orders;
+mod remember;
+mod rules;
+mod runs;
+mod settings;
+
+use std::sync::Arc;
+
+use api::{Error, Event, Request, Response, RunDetail, Snapshot};
+use journal::{Change, Journal};
+use memory::Memory;
+use safety::{Controls, Rulebook};
+use tokio::sync::broadcast;
+
+pub use self::config::{Access, Config, InstrumentSpec, ModelSpec, Parts, default_data_folder};
+use self::connection::Line;
+use self::desk::Desk;
+use self::errors::failed;
+pub use self::settings::Settings;
+
+const APPROVAL_LEVEL: &str = "approval_level";
+
+/// A handle to one data folder, one instrument and one model. Clones share them.
+#[derive(Clone)]
+pub struct Service(Arc<Core>);
+
+struct Core {
+    parts: Parts,
+    desk: Arc<Desk>,
+    controls: Controls,
+    rulebook: Rulebook,
+    memory: Memory,
+    line: Line,
+    /// Held for the length of a run.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    housekeeping: remember::Housekeeping,
+}
+
+impl Service {
+    /// Opens the data folder. The instrument and the model wait until they are needed.
+    pub fn open(config: Config) -> Result<Self, Error> {
+        Self::assemble(config.try_into()?)
+    }
+
+    pub fn assemble(parts: Parts) -> Result<Self, Error> {
+        let journal = &parts.journal;
+        let level = journal.value(APPROVAL_LEVEL).map_err(failed)?;
+        let level = level.map_or(Ok(api::ApprovalLevel::default()), |name| name.parse());
+        let controls = Controls::default();
+        let desk = Arc::new(Desk::new(level.map_err(failed)?, controls.clone()));
+        let listener = desk.clone();
+        journal.on_change(move |change| {
+            listener.emit(match change {
+                Change::Entry(entry) => Event::Entry(entry),
+                Change::Run(run) => Event::Run(run),
+                Change::Rules => Event::RulesChanged,
+            });
+        });
+        Ok(Self(Arc::new(Core {
+            rulebook: Rulebook::new(journal.clone(), parts.settings.preamp_range),
+            memory: Memory::new(journal.clone(), parts.settings.budget_tokens),
+            line: Line::default(),
+            turn: Arc::default(),
+            housekeeping: remember::Housekeeping::default(),
+            parts,
+            desk,
+            controls,
+        })))
+    }
+
+    /// A receiver that lags must ask for a [`Request::Snapshot`].
+    pub fn subscribe(&self) -> broadcast::Receiver<Event> {
+        self.0.desk.subscribe()
+    }
+
+    /// The work goes on if this future is dropped: no front end can abandon a run or a stop.
+    pub async fn handle(&self, request: Request) -> Result<Response, Error> {
+        let core = self.0.clone();
+        let answered = tokio::spawn(async move { core.dispatch(request).await }).await;
+        let result = answered.map_err(|panic| failed(format!("Tipwright has a fault: {panic}")))?;
+        result.inspect_err(|error| tracing::warn!(%error, "a request failed"))
+    }
+}
+
+impl Core {
+    async fn dispatch(self: &Arc<Self>, request: Request) -> Result<Response, Error> {
+        let done = |()| Response::Done;
+        match request {
+            Request::Snapshot => {
+                self.off_thread(Self::snapshot).await.map(Box::new).map(Response::Snapshot)
+            }
+            Request::Connect => self.executor().await.map(drop).map(done),
+            Request::LoadModel => self.load_model().await.map(done),
+
+            Request::Say { text, mode } => self.say(&text, mode).await.map(Response::Finished),
+            Request::Do { script, suspend } => {
+                self.run_script(&script, &suspend).await.map(Response::Finished)
+            }
+            Request::DryRun { script, suspend } => {
+                self.dry_run(&script, &suspend).await.map(Response::Plan)
+            }
+            Request::Answer { question, answer } => self.desk.answer(question, answer).map(done),
+            Request::Pause => self.pause().map(done),
+            Request::Resume => self.resume().map(done),
+            Request::Stop => self.stop().await.map(Response::Verified),
+            Request::Withdraw => self.withdraw().await.map(Response::Verified),
+            Request::Shutdown => self.shut_down().await.map(done),
+            Request::Recover => self.recover().await.map(Response::Finished),
+            Request::DismissRecovery => self.dismiss_recovery().map(done),
+            Request::SetApprovalLevel(level) => {
+                self.journal().set_value(APPROVAL_LEVEL, &level.to_string()).map_err(failed)?;
+                self.desk.emit(Event::ApprovalLevel(level));
+                Ok(Response::Done)
+            }
+
+            Request::Runs { before, limit } => {
+                let runs =
+                    self.off_thread(move |core| core.journal().runs(before, limit).map_err(failed));
+                runs.await.map(Response::Runs)
+            }
+            Request::Run(id) => {
+                self.off_thread(move |core| core.detail(id)).await.map(Response::Run)
+            }
+
+            Request::Rules => self.rules().map(Response::Rules),
+            Request::ReviewRule { rule } => {
+                self.off_thread(move |core| core.review_rule(&rule)).await.map(Response::Review)
+            }
+            Request::AddRule { rule, scope } => self.add_rule(&rule, scope).map(Response::Rules),
+            Request::ConfirmRule { id, scope } => self.confirm_rule(id, scope).map(Response::Rules),
+            Request::RemoveRule(id) => self.remove_rule(id).await.map(Response::Rules),
+            Request::ImportRules { text } => self.import_rules(&text).map(Response::Rules),
+            Request::ExportRules => self.rulebook.export().map_err(failed).map(Response::Text),
+
+            Request::MemoryStats => self.memory_stats().await.map(Response::Memory),
+            Request::Compress => self.compress().await.map(Response::Compressed),
+            Request::UndoCompression => self.undo_compression().await.map(Response::Compressed),
+            Request::Context => self
+                .off_thread(|core| core.memory.context().map_err(failed))
+                .await
+                .map(Response::Text),
+            Request::Recall { query, limit } => {
+                let hits =
+                    self.off_thread(move |core| core.memory.recall(&query, limit).map_err(failed));
+                hits.await.map(Response::Hits)
+            }
+        }
+    }
+
+    fn journal(&self) -> &Journal {
+        &self.parts.journal
+    }
+
+    fn snapshot(&self) -> Result<Snapshot, Error> {
+        let Parts { address, model_spec, .. } = &self.parts;
+        let (recovery, live) = (self.recovery()?, self.desk.live());
+        Ok(Snapshot {
+            instrument: address.clone(),
+            connection: live.connection,
+            model: model_spec.to_string(),
+            model_is_remote: matches!(model_spec, ModelSpec::Compatible { .. }),
+            model_state: live.model,
+            activity: live.activity,
+            question: live.question,
+            recovery,
+            approval_level: live.approval_level,
+            data_folder: self.journal().folder().display().to_string(),
+        })
+    }
+
+    fn detail(&self, id: api::RunId) -> Result<RunDetail, Error> {
+        let run = self.journal().run(id).map_err(failed)?;
+        let run = run.ok_or_else(|| errors::usage(format!("There is no run {id}.")))?;
+        Ok(RunDetail { run, entries: self.journal().entries(id).map_err(failed)? })
+    }
+
+    /// Keeps work that grows with the journal off the threads that serve Stop.
+    async fn off_thread<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let core = self.clone();
+        tokio::task::spawn_blocking(move || work(&core)).await.map_err(failed)?
+    }
+}

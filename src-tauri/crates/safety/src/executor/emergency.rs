@@ -57,7 +57,7 @@ impl Executor {
         in_doubt: bool,
     ) -> Result<Option<String>, Error> {
         if self.station.controls.order() == Order::Withdraw {
-            return Ok(None);
+            return self.retract(hands, run).await.map(Some);
         }
         let believed_regulated = hands.bench.is_some_and(|bench| bench.gap == Gap::Regulated);
         let state = match self.until_still(hands).await {
@@ -125,10 +125,12 @@ impl Executor {
         let alarm =
             format!("Withdrawal is unconfirmed: {detail}. Withdraw on the instrument's own panel");
         let (action, read_back) = (Action::Withdraw, state.ok().map(|state| state.settings()));
-        self.record_after_the_fact(
-            run,
-            Body::Outcome { action, outcome, detail, read_back, file: None },
-        );
+        if !std::mem::replace(&mut hands.withdrawal_recorded, outcome == Outcome::Confirmed) {
+            self.record_after_the_fact(
+                run,
+                Body::Outcome { action, outcome, detail, read_back, file: None },
+            );
+        }
         if outcome != Outcome::Confirmed {
             return Err(self.alarm(run, alarm));
         }

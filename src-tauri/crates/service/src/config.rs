@@ -1,0 +1,193 @@
+//! What the operator chooses at start, and the parts that follow from it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use drivers::TokioClock;
+use drivers::nanonis::{Connector, Tcp};
+use journal::Journal;
+use models::Model;
+use models::compatible::Compatible;
+use models::embedded::Embedded;
+use sim::{Simulator, Speed};
+use spm::Clock;
+
+use crate::Settings;
+use crate::errors::{failed, usage};
+
+const API_KEY: &str = "TIPWRIGHT_API_KEY";
+/// Quick enough to watch an image grow without waiting minutes for it.
+const DEFAULT_SIM_SPEED: Speed = Speed::Times(15.0);
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub data: PathBuf,
+    pub instrument: InstrumentSpec,
+    pub model: ModelSpec,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Works beside a writer, and writes to neither the data folder nor the instrument.
+    Read,
+    Write,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum InstrumentSpec {
+    Sim(Speed),
+    Nanonis { host: String, port: u16 },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ModelSpec {
+    #[default]
+    Local,
+    None,
+    Compatible {
+        model: String,
+        base_url: String,
+    },
+}
+
+/// All that a [`crate::Service`] is made of. Tests bring their own.
+pub struct Parts {
+    pub journal: Journal,
+    pub access: Access,
+    pub settings: Settings,
+    pub clock: Arc<dyn Clock>,
+    /// Names the instrument in runs and rules.
+    pub address: String,
+    pub connector: Arc<dyn Connector>,
+    /// The host and first port to lock, of an instrument that another process could reach.
+    pub shared_at: Option<(String, u16)>,
+    pub model_spec: ModelSpec,
+    pub model: Option<Arc<dyn Model>>,
+}
+
+pub fn default_data_folder() -> Option<PathBuf> {
+    directories::ProjectDirs::from("", "", "Tipwright").map(|dirs| dirs.data_local_dir().to_owned())
+}
+
+impl TryFrom<Config> for Parts {
+    type Error = api::Error;
+
+    fn try_from(config: Config) -> Result<Self, api::Error> {
+        let Config { data, instrument, model: model_spec, access } = config;
+        let clock: Arc<dyn Clock> = Arc::new(TokioClock::new());
+        let model: Option<Arc<dyn Model>> = match &model_spec {
+            ModelSpec::Local => Some(Arc::new(Embedded::new())),
+            ModelSpec::None => None,
+            ModelSpec::Compatible { model, base_url } => {
+                let key = std::env::var(API_KEY).ok();
+                Some(Arc::new(Compatible::new(model, base_url, key).map_err(usage)?))
+            }
+        };
+        let (address, connector, shared_at): (_, Arc<dyn Connector>, _) = match &instrument {
+            &InstrumentSpec::Sim(speed) => {
+                let simulator =
+                    Simulator::new(sim::Config { speed, ..Default::default() }, clock.clone());
+                (safety::SIMULATOR.to_owned(), Arc::new(simulator), None)
+            }
+            InstrumentSpec::Nanonis { host, port } => (
+                instrument.to_string(),
+                Arc::new(Tcp::new(host, *port)),
+                Some((host.clone(), *port)),
+            ),
+        };
+        let settings = Settings::load(&data)?;
+        let journal = match access {
+            Access::Read => Journal::open_read_only(&data, clock.clone()),
+            Access::Write => Journal::open(&data, clock.clone()),
+        };
+        let journal = journal.map_err(failed)?;
+        Ok(Self {
+            journal,
+            access,
+            settings,
+            clock,
+            address,
+            connector,
+            shared_at,
+            model_spec,
+            model,
+        })
+    }
+}
+
+impl Default for InstrumentSpec {
+    fn default() -> Self {
+        Self::Sim(DEFAULT_SIM_SPEED)
+    }
+}
+
+impl FromStr for InstrumentSpec {
+    type Err = String;
+
+    fn from_str(spec: &str) -> Result<Self, String> {
+        match spec.split_once(':') {
+            None if spec == safety::SIMULATOR => Ok(Self::default()),
+            Some((safety::SIMULATOR, speed)) => {
+                speed.parse().map(Self::Sim).map_err(|error| format!("{error}"))
+            }
+            Some(("nanonis", rest)) => {
+                let parts = rest
+                    .strip_prefix("//")
+                    .and_then(|rest| rest.trim_end_matches('/').rsplit_once(':'));
+                let (host, port) = parts
+                    .filter(|(host, _)| !host.is_empty())
+                    .ok_or("expected nanonis://HOST:PORT")?;
+                let port = port.parse().ok().filter(|port| (1..=u16::MAX - 2).contains(port));
+                let host = host.trim_matches(['[', ']']).to_lowercase();
+                Ok(Self::Nanonis {
+                    host,
+                    port: port.ok_or("the port must be a number from 1 to 65533")?,
+                })
+            }
+            _ => Err("expected sim, sim:SPEED, sim:max or nanonis://HOST:PORT".into()),
+        }
+    }
+}
+
+impl fmt::Display for InstrumentSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sim(speed) if *speed == DEFAULT_SIM_SPEED => f.write_str("sim"),
+            Self::Sim(Speed::Times(times)) => write!(f, "sim:{times}"),
+            Self::Sim(Speed::Max) => f.write_str("sim:max"),
+            Self::Nanonis { host, port } if host.contains(':') => {
+                write!(f, "nanonis://[{host}]:{port}")
+            }
+            Self::Nanonis { host, port } => write!(f, "nanonis://{host}:{port}"),
+        }
+    }
+}
+
+impl FromStr for ModelSpec {
+    type Err = String;
+
+    fn from_str(spec: &str) -> Result<Self, String> {
+        let remote = spec.strip_prefix("compatible:").and_then(|rest| {
+            let (model, base_url) = rest.split_at(rest.find("@http")?);
+            Some(Self::Compatible { model: model.into(), base_url: base_url[1..].into() })
+        });
+        match spec {
+            "local" => Ok(Self::Local),
+            "none" => Ok(Self::None),
+            _ => remote.ok_or("expected local, none or compatible:MODEL@BASE_URL".into()),
+        }
+    }
+}
+
+impl fmt::Display for ModelSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local => f.write_str("local"),
+            Self::None => f.write_str("none"),
+            Self::Compatible { model, base_url } => write!(f, "compatible:{model}@{base_url}"),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Compression on request, and by itself once a run leaves memory over its budget.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use api::{Compression, Error, Event, MemoryStats};
+use tokio_util::task::TaskTracker;
+
+use crate::Core;
+use crate::errors::failed;
+
+/// Work that goes on behind the runs.
+#[derive(Default)]
+pub struct Housekeeping {
+    tasks: TaskTracker,
+    /// A front end shows the statistics. Until then, no run pays for loading the tokenizer.
+    gauge_shown: AtomicBool,
+}
+
+impl Housekeeping {
+    pub fn close(&self) {
+        self.tasks.close();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.tasks.is_closed()
+    }
+
+    pub async fn finish(&self) {
+        self.tasks.wait().await;
+    }
+}
+
+impl Core {
+    pub(crate) async fn memory_stats(self: &Arc<Self>) -> Result<MemoryStats, Error> {
+        self.housekeeping.gauge_shown.store(true, Ordering::Relaxed);
+        self.off_thread(|core| core.memory.stats().map_err(failed)).await
+    }
+
+    pub(crate) async fn compress(&self) -> Result<Compression, Error> {
+        let compression =
+            self.memory.compress(self.parts.model.as_deref()).await.map_err(failed)?;
+        self.desk.emit(Event::Memory(compression.after));
+        Ok(compression)
+    }
+
+    pub(crate) async fn undo_compression(self: &Arc<Self>) -> Result<Compression, Error> {
+        let undone = self.off_thread(|core| core.memory.undo().map_err(failed)).await?;
+        self.desk.emit(Event::Memory(undone.after));
+        Ok(undone)
+    }
+
+    pub(crate) fn tidy_memory(self: &Arc<Self>) {
+        let core = self.clone();
+        self.housekeeping.tasks.spawn(async move {
+            if let Err(error) =
+                core.memory.compress_if_over_budget(core.parts.model.as_deref()).await
+            {
+                tracing::error!(%error, "memory could not be compressed");
+            }
+            if core.housekeeping.gauge_shown.load(Ordering::Relaxed)
+                && let Ok(stats) = core.memory_stats().await
+            {
+                core.desk.emit(Event::Memory(stats));
+            }
+        });
+    }
+}

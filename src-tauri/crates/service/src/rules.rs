@@ -1,0 +1,43 @@
+//! The operator's own edits to the rules. No tool reaches these.
+
+use api::{Error, RuleBook, RuleId, RuleReview, Scope};
+use safety::Lesson;
+
+use crate::Core;
+use crate::errors::{failed, of_rules, of_syntax};
+
+impl Core {
+    pub(crate) fn rules(&self) -> Result<RuleBook, Error> {
+        self.rulebook.book().map_err(failed)
+    }
+
+    pub(crate) fn review_rule(&self, text: &str) -> Result<RuleReview, Error> {
+        self.rulebook.review(&text.parse().map_err(of_syntax)?).map_err(failed)
+    }
+
+    pub(crate) fn add_rule(&self, text: &str, scope: Scope) -> Result<RuleBook, Error> {
+        let lesson = Lesson { rule: text.parse().map_err(of_syntax)?, words: String::new(), scope };
+        self.rulebook.add(&[lesson], self.place()).map_err(of_rules)?;
+        self.rules()
+    }
+
+    pub(crate) fn confirm_rule(&self, id: RuleId, scope: Option<Scope>) -> Result<RuleBook, Error> {
+        self.rulebook.confirm(id, scope, None).map_err(of_rules)?;
+        self.rules()
+    }
+
+    pub(crate) async fn remove_rule(&self, id: RuleId) -> Result<RuleBook, Error> {
+        let record = self.rulebook.find(id).map_err(of_rules)?;
+        // Only the instrument can say whether it is real, and so how far the removal reaches.
+        if self.place().simulated.is_none() && safety::guards_hardware(&record, self.place()) {
+            self.executor().await?;
+        }
+        self.rulebook.remove(id, self.place()).map_err(of_rules)?;
+        self.rules()
+    }
+
+    pub(crate) fn import_rules(&self, text: &str) -> Result<RuleBook, Error> {
+        self.rulebook.import(text, self.place()).map_err(of_rules)?;
+        self.rules()
+    }
+}

@@ -1,0 +1,45 @@
+//! `settings.toml` in the data folder: what Tipwright can neither read from the instrument nor guess.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer};
+use spm::{Amps, Quantity, Unit};
+
+use crate::errors::failed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The current at which the preamplifier clips, which a switch on it sets.
+    #[serde(deserialize_with = "current")]
+    pub preamp_range: Amps,
+    /// Past this much active memory, finished runs are compressed.
+    pub budget_tokens: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { preamp_range: Amps(10e-9), budget_tokens: 8000 }
+    }
+}
+
+impl Settings {
+    pub(crate) fn load(data_folder: &Path) -> Result<Self, api::Error> {
+        let path = data_folder.join("settings.toml");
+        let complaint =
+            |cause: &dyn ToString| failed(format!("{}: {}", path.display(), cause.to_string()));
+        match std::fs::read_to_string(&path) {
+            Ok(text) => toml::from_str(&text).map_err(|error| complaint(&error)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(complaint(&error)),
+        }
+    }
+}
+
+fn current<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Amps, D::Error> {
+    match script::prose::quantities(&String::deserialize(deserializer)?)[..] {
+        [Quantity { value, unit: Unit::Amps }] if value > 0.0 => Ok(Amps(value)),
+        _ => Err(serde::de::Error::custom("expected a current such as \"10 nA\"")),
+    }
+}
