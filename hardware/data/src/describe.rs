@@ -2,7 +2,8 @@
 
 use spm::{Amps, Image, Measurement, Meters, ScanDirection, Spectrum, Volts};
 
-use crate::level::{level, mean};
+use crate::level;
+use crate::stats::roughness;
 
 /// Measured facts with their units. Heights are those of the levelled forward topography.
 pub fn describe(measurement: &Measurement) -> String {
@@ -26,9 +27,7 @@ fn describe_image(image: &Image) -> String {
     }
     if finished > 0 {
         level(&mut heights, width);
-        let heights = || heights.iter().filter(|z| z.is_finite()).map(|z| f64::from(*z));
-        let range = heights().fold(f64::MIN, f64::max) - heights().fold(f64::MAX, f64::min);
-        let roughness = mean(heights().map(|z| z * z)).sqrt();
+        let (range, roughness) = roughness(&heights);
         facts.push(format!("height range {:.3}", Meters(range)));
         facts.push(format!("rms roughness {:.3}", Meters(roughness)));
     }

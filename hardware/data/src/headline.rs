@@ -8,8 +8,13 @@ const MOST_CHANNELS: usize = 12;
 const MOST_COMMENT_CHARS: usize = 300;
 
 impl DataFile {
-    /// The facts of the header with their units, the channels and the comment.
+    /// The [facts](Self::facts) in one line.
     pub fn headline(&self) -> String {
+        self.facts().join("; ")
+    }
+
+    /// What was measured, the settings with their units, the channels and the comment: a phrase each.
+    pub fn facts(&self) -> Vec<String> {
         let header = &self.header;
         let mark = if header.simulated { "simulated " } else { "" };
         let mut names = self.channel_names();
@@ -28,12 +33,11 @@ impl DataFile {
             Some(format!("channels {}", names.join(", "))),
             comment.map(|text| format!("comment: {}", String::from_iter(text))),
         ];
-        let line = facts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        line.replace(char::is_control, " ")
+        facts.into_iter().flatten().map(|fact| fact.replace(char::is_control, " ")).collect()
     }
 
     /// What was measured and how much of it: `scan 20 nm × 20 nm, 256 × 256 pixels`.
-    pub fn extent(&self) -> String {
+    fn extent(&self) -> String {
         let Some(first) = self.channels.first() else { return "no data".to_owned() };
         match self.shape {
             Shape::Image { pixels, lines } => {

@@ -1,27 +1,50 @@
 //! Removing the sample's tilt from a topograph.
 
+use crate::stats::centre_and_spread;
+
+/// The rises from which the typical one is judged. More would cost time and change nothing.
+const SAMPLED_RISES: usize = 1024;
+/// Sums run in this many independent lanes, which the compiler turns into vector instructions.
+const LANES: usize = 8;
+
 /// Subtracts a plane, leaving a mean of zero. `values` holds rows of `width` pixels; those that
 /// are not finite stay as they are and count for nothing.
 ///
 /// The plane follows the typical local slope. A least-squares fit would run down a staircase of
 /// terraces and tilt every one of them.
 pub fn level(values: &mut [f32], width: usize) {
-    if width == 0 {
-        return;
-    }
-    let measured_rows = values.chunks(width).filter(|row| row.iter().any(|v| v.is_finite()));
-    let (across, down) = (baseline(width), baseline(measured_rows.count()));
-    let rises_across = values.chunks(width).flat_map(|row| rises(row, across));
-    let slope_across = typical(rises_across.collect()) / across as f64;
-    let slope_down = typical(rises(values, down * width).collect()) / down as f64;
+    remove_tilt(values, width);
+}
 
-    let plane =
-        |index: usize| slope_across * (index % width) as f64 + slope_down * (index / width) as f64;
-    let residuals = values.iter().enumerate().map(|(index, v)| f64::from(*v) - plane(index));
-    let offset = mean(residuals.filter(|residual| residual.is_finite()));
-    for (index, value) in values.iter_mut().enumerate() {
-        *value = (f64::from(*value) - plane(index) - offset) as f32;
+/// [`level`], giving the plane's rise for each pixel across and down.
+pub(crate) fn remove_tilt(values: &mut [f32], width: usize) -> (f32, f32) {
+    let Some(origin) = values.iter().copied().find(|v| width > 0 && v.is_finite()) else {
+        return (0.0, 0.0);
+    };
+    let measured = |row: &[f32]| row.iter().any(|v| v.is_finite());
+    let rows = || values.chunks(width).filter(|row| measured(row));
+    let (across, down) = (baseline(width), baseline(rows().count()));
+    let sideways = rows().map(|row| (row, row.get(across..).unwrap_or_default()));
+    let downward = values.chunks(width).zip(values.chunks(width).skip(down));
+    let slope_across = typical_rise(&sideways.collect::<Vec<_>>()) / across as f32;
+    let slope_down = typical_rise(
+        &downward.filter(|(from, to)| measured(from) && measured(to)).collect::<Vec<_>>(),
+    ) / down as f32;
+
+    // Taking the origin off first keeps the rounding of `f32` far below the relief.
+    let ramp: Vec<_> = (0..width.min(values.len())).map(|x| slope_across * x as f32).collect();
+    let mut residuals = Mean::default();
+    for (y, row) in values.chunks_mut(width).enumerate() {
+        for (value, ramp) in row.iter_mut().zip(&ramp) {
+            *value = *value - origin - (ramp + slope_down * y as f32);
+        }
+        residuals.add(row, f32::is_finite);
     }
+    let offset = residuals.value();
+    for value in values {
+        *value -= offset;
+    }
+    (slope_across, slope_down)
 }
 
 /// The pixels over which a slope is measured: enough to beat noise, too few to span many steps.
@@ -29,30 +52,54 @@ fn baseline(pixels: usize) -> usize {
     (pixels / 48).max(1)
 }
 
-fn rises(values: &[f32], distance: usize) -> impl Iterator<Item = f32> {
-    let pairs = values.iter().zip(values.iter().skip(distance));
-    pairs.map(|(from, to)| to - from).filter(|rise| rise.is_finite())
-}
+/// The mean rise from the first row of each pair to the second, without the outliers that cross a
+/// step or an adsorbate.
+fn typical_rise(pairs: &[(&[f32], &[f32])]) -> f32 {
+    let count: usize = pairs.iter().map(|(_, to)| to.len()).sum();
+    let stride = (count / SAMPLED_RISES) | 1;
+    let sample = pairs.iter().enumerate().flat_map(|(row, (from, to))| {
+        // A different start in each row, lest the sample line up in columns.
+        let columns = (row.wrapping_mul(40_503) % stride..to.len()).step_by(stride);
+        columns.map(|x| to[x] - from[x]).filter(|rise| rise.is_finite())
+    });
+    let (centre, spread) = centre_and_spread(sample.collect());
 
-/// The mean without outliers, which are the rises that cross a step or an adsorbate.
-fn typical(mut rises: Vec<f32>) -> f64 {
-    let centre = median(&mut rises);
-    let mut deviations: Vec<_> = rises.iter().map(|rise| (rise - centre).abs()).collect();
-    let reach = 5.0 * median(&mut deviations);
-    mean(rises.into_iter().filter(|rise| (rise - centre).abs() <= reach).map(f64::from))
-}
-
-fn median(values: &mut [f32]) -> f32 {
-    match values.len() {
-        0 => 0.0,
-        count => *values.select_nth_unstable_by(count / 2, f32::total_cmp).1,
+    let (mut excess, mut row) = (Mean::default(), Vec::new());
+    for (from, to) in pairs {
+        row.clear();
+        row.extend(from.iter().zip(*to).map(|(from, to)| to - from - centre));
+        excess.add(&row, |excess| excess.abs() <= 3.5 * spread);
     }
+    centre + excess.value()
 }
 
-/// Zero when there are no values.
-pub(crate) fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let (sum, count) = values.fold((0.0, 0_usize), |(sum, count), v| (sum + v, count + 1));
-    sum / count.max(1) as f64
+#[derive(Default)]
+struct Mean {
+    sum: f64,
+    count: u64,
+}
+
+impl Mean {
+    fn add(&mut self, row: &[f32], counts: impl Fn(f32) -> bool) {
+        let (mut sums, mut counted) = ([0.0; LANES], [0_u32; LANES]);
+        let mut add = |chunk: &[f32]| {
+            for ((sum, counted), &value) in sums.iter_mut().zip(&mut counted).zip(chunk) {
+                *sum += if counts(value) { value } else { 0.0 };
+                *counted += u32::from(counts(value));
+            }
+        };
+        let (chunks, rest) = row.as_chunks::<LANES>();
+        for chunk in chunks {
+            add(chunk);
+        }
+        add(rest);
+        self.sum += sums.into_iter().map(f64::from).sum::<f64>();
+        self.count += counted.into_iter().map(u64::from).sum::<u64>();
+    }
+
+    fn value(&self) -> f32 {
+        (self.sum / self.count.max(1) as f64) as f32
+    }
 }
 
 #[cfg(test)]

@@ -4,15 +4,24 @@
 pub mod dat;
 mod describe;
 mod error;
+mod export;
+mod field;
 mod file;
 mod header;
 mod headline;
 mod level;
+mod measure;
 mod read;
+mod selection;
+mod stats;
 pub mod sxm;
 
 pub use describe::describe;
 pub use error::Error;
+pub use export::Export;
 pub use file::{DataFile, Format, Header, Shape, Signal, Value};
 pub use level::level;
+pub use measure::{Conductance, Lattice, Measurements, Onset, Symmetry, Tip, Topography, Verdict};
 pub use read::{MAX_FILE_BYTES, read};
+pub use selection::{Region, Selection};
+pub use stats::value_range;

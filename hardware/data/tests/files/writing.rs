@@ -2,35 +2,7 @@
 
 use spm::*;
 
-fn settings() -> Settings {
-    let center = Point { x: Meters(5e-9), y: Meters(-3e-9) };
-    let frame = Frame { center, width: Meters(30e-9), height: Meters(20e-9), angle: Degrees(30.0) };
-    let scan = ScanSettings { frame, pixels: 3, lines: 2, speed: MetersPerSecond(100e-9) };
-    Settings { bias: Volts(-1.2), setpoint: Amps(50e-12), feedback: Feedback::On, scan }
-}
-
-fn image(simulated: bool, values: [f32; 6]) -> Image {
-    let channel = Channel { name: "Z".into(), unit: "m".into() };
-    let plane = |direction| Plane { channel: channel.clone(), direction, values: values.to_vec() };
-    let planes = vec![plane(ScanDirection::Backward), plane(ScanDirection::Forward)];
-    Image { settings: settings(), started: Timestamp::UNIX_EPOCH, simulated, planes }
-}
-
-fn spectrum(simulated: bool) -> Spectrum {
-    let channel = Channel { name: "Current".into(), unit: "A".into() };
-    Spectrum {
-        settings: settings(),
-        position: Point::default(),
-        started: Timestamp::UNIX_EPOCH,
-        simulated,
-        bias_v: vec![-1.0, 0.0, 1.0],
-        traces: vec![Trace { channel, values: vec![-80e-12, 0.0, 100e-12] }],
-    }
-}
-
-fn text(file: &[u8]) -> String {
-    encoding_rs::WINDOWS_1252.decode(file).0.into_owned()
-}
+use crate::samples::*;
 
 #[test]
 fn an_image_is_stored_in_the_order_the_tip_travelled() {

@@ -1,0 +1,167 @@
+//! The period of a lattice, from the peaks of the image's Fourier transform.
+
+use std::f32::consts::PI;
+
+use microfft::Complex32;
+use microfft::complex::cfft_512;
+use serde::Serialize;
+use spm::Meters;
+
+use crate::field::Field;
+use crate::stats::{mean, median};
+
+/// The side of the transform. A smaller image is padded; of a larger one the middle is taken.
+const SIDE: usize = 512;
+const LEAST_REPEATS: f32 = 4.0;
+const LEAST_PIXELS_PER_PERIOD: f32 = 2.5;
+/// A peak's power over that of its surroundings. Noise alone gives up to about 20.
+const LEAST_CONTRAST: f32 = 40.0;
+/// Peaks weaker than this share of the strongest's power are not part of the same pattern.
+const LEAST_SHARE: f32 = 0.02;
+/// Drift and creep distort a lattice by about this much.
+const DISTORTION: f32 = 0.12;
+const MOST_PEAKS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Lattice {
+    pub symmetry: Symmetry,
+    /// Between nearest neighbours, or from one stripe to the next.
+    pub period: Meters,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Symmetry {
+    Hexagonal,
+    Square,
+    /// Periodic in one direction, which a vibration or mains hum can also be.
+    Stripes,
+}
+
+#[derive(Clone, Copy)]
+struct Peak {
+    /// Cycles for each nanometre, across and down.
+    wave: Complex32,
+    power: f32,
+}
+
+impl Peak {
+    fn period_m(self) -> f64 {
+        1e-9 / f64::from(self.wave.norm_sqr().sqrt())
+    }
+}
+
+pub fn find(levelled: &Field) -> Option<Lattice> {
+    let mut peaks = Transform::of(levelled)?.peaks();
+    let strongest = *peaks.first()?;
+    peaks.retain(|peak| peak.power >= LEAST_SHARE * strongest.power);
+    // The peak at `factor` times another's wave. A wave and its opposite are one peak.
+    let relative = |peak: &Peak, factor: Complex32| {
+        let expected = peak.wave * factor;
+        let miss = |other: &Peak| {
+            (other.wave - expected).norm_sqr().min((other.wave + expected).norm_sqr())
+        };
+        peaks.iter().copied().find(|other| miss(other) <= DISTORTION.powi(2) * expected.norm_sqr())
+    };
+    let pattern = |peak: &Peak, symmetry, directions: u8, per_row_spacing: f64| {
+        let turned = |turns: u8| {
+            let (sin, cos) = (PI * f32::from(turns) / f32::from(directions)).sin_cos();
+            relative(peak, Complex32::new(cos, sin)).map(Peak::period_m)
+        };
+        let row_spacings: Vec<_> = (0..directions).map(turned).collect::<Option<_>>()?;
+        Some(Lattice { symmetry, period: Meters(per_row_spacing * mean(row_spacings.into_iter())) })
+    };
+    // Only peaks about as strong as the strongest may found a lattice: among the many weak ones of
+    // a zigzag, two are at right angles by chance.
+    let leading = peaks.iter().take_while(|peak| peak.power >= 0.25 * strongest.power).take(4);
+    let lattice =
+        leading.clone().find_map(|peak| pattern(peak, Symmetry::Hexagonal, 3, 2.0 / 3_f64.sqrt()));
+    lattice.or_else(|| pattern(&strongest, Symmetry::Square, 2, 1.0)).or_else(|| {
+        // Paired ridges are strongest in their second harmonic.
+        let fundamental = relative(&strongest, Complex32::new(0.5, 0.0)).unwrap_or(strongest);
+        Some(Lattice { symmetry: Symmetry::Stripes, period: Meters(fundamental.period_m()) })
+    })
+}
+
+struct Transform {
+    /// One column of frequencies after another.
+    power: Vec<f32>,
+    /// Bins for each repeat within the image, across and down.
+    padding: (f32, f32),
+    pitch_m: (f32, f32),
+}
+
+impl Transform {
+    fn of(field: &Field) -> Option<Self> {
+        let (pitch_m, width) = (field.pitch_m()?, field.width.min(SIDE));
+        let rows = field.rows().map(|row| &row[(field.width - width) / 2..][..width]);
+        let rows: Vec<_> = rows.filter(|row| row.iter().any(|value| value.is_finite())).collect();
+        let height = rows.len().min(SIDE);
+        let scale = field.measured().fold(0.0, |most, value| value.abs().max(most));
+        if width.min(height) < 16 || !scale.is_normal() {
+            return None;
+        }
+        let hann =
+            |index: usize, size: usize| (PI * (index as f32 + 0.5) / size as f32).sin().powi(2);
+        let mut columns = vec![[Complex32::default(); SIDE]; SIDE];
+        for (y, row) in rows[(rows.len() - height) / 2..][..height].iter().enumerate() {
+            // Each line has an offset of its own, from drift and from changes of the tip.
+            let offset = mean(row.iter().filter(|v| v.is_finite()).map(|v| f64::from(*v))) as f32;
+            let mut line = [Complex32::default(); SIDE];
+            for (x, value) in row.iter().enumerate().filter(|(_, value)| value.is_finite()) {
+                line[x].re = (value - offset) / scale * hann(x, width) * hann(y, height);
+            }
+            for (column, wave) in columns.iter_mut().zip(cfft_512(&mut line)) {
+                column[y] = *wave;
+            }
+        }
+        let power =
+            columns.iter_mut().flat_map(|column| cfft_512(column).iter().map(Complex32::norm_sqr));
+        let padding = (SIDE as f32 / width as f32, SIDE as f32 / height as f32);
+        Some(Self { power: power.collect(), padding, pitch_m })
+    }
+
+    fn at(&self, x: isize, y: isize) -> f32 {
+        self.power[x as usize % SIDE * SIDE + y as usize % SIDE]
+    }
+
+    /// Strongest first.
+    fn peaks(&self) -> Vec<Peak> {
+        let reach = (SIDE as f32 / LEAST_PIXELS_PER_PERIOD) as isize;
+        let bins = (1..=reach).flat_map(|x| (-reach..=reach).map(move |y| (x, y)));
+        let mut peaks: Vec<_> = bins.filter_map(|(x, y)| self.peak_at(x, y)).collect();
+        peaks.sort_by(|a, b| b.power.total_cmp(&a.power));
+        peaks.truncate(MOST_PEAKS);
+        peaks
+    }
+
+    fn peak_at(&self, x: isize, y: isize) -> Option<Peak> {
+        let power = self.at(x, y);
+        let is_summit = (-1..=1).all(|dx| (-1..=1).all(|dy| self.at(x + dx, y + dy) <= power));
+        let repeats = (x as f32 / self.padding.0).hypot(y as f32 / self.padding.1);
+        if !is_summit || repeats < LEAST_REPEATS {
+            return None;
+        }
+        let mut ring: [f32; 24] = std::array::from_fn(|index| {
+            let (sin, cos) = (PI * index as f32 / 12.0).sin_cos();
+            let bins = |along: f32, padding: f32| (2.5 * along * padding).round() as isize;
+            self.at(x + bins(cos, self.padding.0), y + bins(sin, self.padding.1))
+        });
+        // A step or the jumps between lines leave a streak, which runs on through the ring.
+        let is_streak = ring.iter().any(|around| *around > 0.5 * power);
+        // The rounding of a noiseless image has peaks too.
+        if is_streak || power < 1e-2 || power <= LEAST_CONTRAST * median(&mut ring) {
+            return None;
+        }
+        let per_nm = |bin: isize, before: f32, after: f32, pitch_m: f32| {
+            let (fall_before, fall_after) = ((power / before).ln(), (power / after).ln());
+            let shift = 0.5 * (fall_before - fall_after) / (fall_before + fall_after);
+            (bin as f32 + if shift.is_finite() { shift } else { 0.0 })
+                / (SIDE as f32 * pitch_m * 1e9)
+        };
+        let across = per_nm(x, self.at(x - 1, y), self.at(x + 1, y), self.pitch_m.0);
+        let down = per_nm(y, self.at(x, y - 1), self.at(x, y + 1), self.pitch_m.1);
+        Some(Peak { wave: Complex32::new(across, down), power })
+    }
+}
