@@ -4,7 +4,6 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use api::{Connection, Error, ErrorKind, Event, Request, Response, Update};
 use service::Service;
@@ -12,6 +11,7 @@ use tauri::ipc::Channel;
 use tauri::utils::assets::{AssetKey, AssetsIter, CspHash};
 use tauri::{AppHandle, Manager, RunEvent, State, Window, WindowEvent, Wry};
 use tokio::io::AsyncReadExt;
+use tokio::sync::OnceCell;
 use tokio::sync::broadcast::error::RecvError;
 
 const LARGEST_RULES_FILE_BYTES: u64 = 1 << 20;
@@ -28,46 +28,53 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
     tauri::async_runtime::set(runtime);
     let app = tauri::Builder::default()
         .manage(service)
-        .manage(SafeToExit::default())
+        .manage(Shutdown::new())
         .invoke_handler(tauri::generate_handler![request, follow, import_rules, export_rules])
         .build(tauri::generate_context!(assets = Page))?;
 
     let handle = app.handle().clone();
+    let interrupted = handle.clone();
     tauri::async_runtime::spawn(async move {
         if tokio::signal::ctrl_c().await.is_ok() {
-            shut_down(handle).await;
+            shut_down(&interrupted).await;
+            interrupted.exit(0);
         }
     });
     app.run_return(|app, event| match event {
         // The window stays up meanwhile, with Withdraw in reach.
         RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api, .. }, .. } => {
             api.prevent_close();
-            tauri::async_runtime::spawn(shut_down(app.clone()));
+            tauri::async_runtime::spawn(close(app.clone()));
         }
         // An exit that cannot be put off, such as Quit on macOS.
-        RunEvent::Exit => tauri::async_runtime::block_on(stop_service(app)),
+        RunEvent::Exit => drop(tauri::async_runtime::block_on(shut_down(app))),
         _ => {}
     });
+    if let Some(Some(trouble)) = handle.state::<Shutdown>().get() {
+        eprintln!("{trouble}");
+    }
     Ok(())
 }
 
-#[derive(Default)]
-struct SafeToExit(AtomicBool);
+/// Set once the service has shut down, to what went wrong if anything did.
+type Shutdown = OnceCell<Option<String>>;
 
-async fn shut_down(app: AppHandle) {
-    stop_service(&app).await;
-    app.exit(0);
+/// However often it is called, the service is shut down once and every caller waits for that.
+async fn shut_down(app: &AppHandle) -> Option<&str> {
+    let once = app.state::<Shutdown>().inner().get_or_init(|| async {
+        let error = app.state::<Service>().handle(Request::Shutdown).await.err()?;
+        tracing::error!(%error, "shutting down");
+        Some(format!("The stop was not confirmed, so check the instrument. {error}"))
+    });
+    once.await.as_deref()
 }
 
-async fn stop_service(app: &AppHandle) {
-    let safe = &app.state::<SafeToExit>().inner().0;
-    if safe.load(Ordering::Acquire) {
-        return;
+async fn close(app: AppHandle) {
+    if let Some(trouble) = shut_down(&app).await {
+        let warning = rfd::AsyncMessageDialog::new().set_level(rfd::MessageLevel::Error);
+        warning.set_title("Tipwright").set_description(trouble).show().await;
     }
-    if let Err(error) = app.state::<Service>().handle(Request::Shutdown).await {
-        tracing::error!(%error, "shutting down");
-    }
-    safe.store(true, Ordering::Release);
+    app.exit(0);
 }
 
 #[tauri::command]
@@ -94,7 +101,7 @@ async fn follow(
         }
         loop {
             match events.recv().await {
-                Ok(event) => send(Update::Event(event))?,
+                Ok(event) => send(Update::Event(event.into()))?,
                 Err(RecvError::Lagged(_)) => break,
                 Err(RecvError::Closed) => return Ok(()),
             }
@@ -106,8 +113,10 @@ async fn follow(
 fn show_connection_in_title(window: &Window, update: &Update) {
     let connection = match update {
         Update::Reset(snapshot) => &snapshot.connection,
-        Update::Event(Event::Connection(connection)) => connection,
-        Update::Event(_) => return,
+        Update::Event(event) => match &**event {
+            Event::Connection(connection) => connection,
+            _ => return,
+        },
     };
     let state = match connection {
         Connection::Connected(identity) if identity.simulated => "SIMULATED",

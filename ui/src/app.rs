@@ -119,7 +119,7 @@ impl App {
             Link::DismissToast => self.state.toast = None,
             Link::TakeUnsent => {
                 if let Some((text, error)) = self.state.unsent.take() {
-                    self.conversation.restore(text, error);
+                    self.conversation.restore(&text, error);
                 }
             }
         }

@@ -88,8 +88,11 @@ impl Shell {
     /// Streams are drawn in batches: without a graphics card, each frame is dear.
     fn deliver(&self, incoming: Incoming) {
         let delay_ms = match &incoming {
-            Incoming::Update(Update::Event(Event::Readings { .. })) => 400,
-            Incoming::Update(Update::Event(Event::ScanRows(_) | Event::Delta { .. })) => 150,
+            Incoming::Update(Update::Event(event)) => match **event {
+                Event::Readings { .. } => 400,
+                Event::ScanRows(_) | Event::Delta { .. } => 150,
+                _ => 20,
+            },
             _ => 20,
         };
         self.inbox.borrow_mut().push_back(incoming);

@@ -33,10 +33,16 @@ fn fonts() -> FontDefinitions {
         (FontFamily::Name(SEMIBOLD.into()), SEMIBOLD),
         (FontFamily::Monospace, "mono"),
     ];
+    let load = |(name, bytes): (&str, _)| {
+        let mut font = FontData::from_static(bytes);
+        if name == "icons" {
+            // To match the height and centre line of the letters.
+            (font.tweak.scale, font.tweak.y_offset_factor) = (1.15, 0.07);
+        }
+        (name.to_owned(), Arc::new(font))
+    };
     FontDefinitions {
-        font_data: files
-            .map(|(name, bytes)| (name.into(), Arc::new(FontData::from_static(bytes))))
-            .into(),
+        font_data: files.map(load).into(),
         families: families.map(|(family, face)| (family, vec![face.into(), "icons".into()])).into(),
     }
 }

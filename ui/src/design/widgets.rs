@@ -102,13 +102,13 @@ pub fn labelled(symbol: &str, label: &str) -> String {
 }
 
 pub fn button(text: impl Into<String>) -> Button<'static> {
-    Button::new(text.into()).min_size(Vec2::splat(CONTROL_HEIGHT))
+    Button::new(text.into()).min_size(vec2(0.0, CONTROL_HEIGHT))
 }
 
 /// The one that the operator is most likely to want.
 pub fn filled_button(ui: &Ui, tone: Color32, text: impl Into<String>) -> Button<'static> {
     let text = Font::Strong.text(text).color(Palette::of(ui).on_fill);
-    Button::new(text).fill(tone).stroke((1.0, tone)).min_size(Vec2::splat(CONTROL_HEIGHT))
+    Button::new(text).fill(tone).stroke((1.0, tone)).min_size(vec2(0.0, CONTROL_HEIGHT))
 }
 
 pub fn primary_button(ui: &Ui, text: impl Into<String>) -> Button<'static> {
@@ -151,6 +151,14 @@ pub fn segmented<T: Copy + PartialEq>(
         corner.x = cell.right();
     }
     whole
+}
+
+pub fn checkbox(ui: &mut Ui, is_checked: &mut bool, label: egui::RichText) {
+    ui.scope(|ui| {
+        ui.visuals_mut().widgets.inactive.bg_stroke.color = Palette::of(ui).faint;
+        ui.spacing_mut().icon_spacing = space::S;
+        ui.checkbox(is_checked, label);
+    });
 }
 
 pub fn meter(ui: &mut Ui, width: f32, fraction: f32, tone: Color32) -> Response {

@@ -45,7 +45,7 @@ fn readings_ui(ui: &mut Ui, state: &State) {
     let readings = state.bench.readings();
     let is_fresh = state.readings_are_fresh();
     let lit = |tone| if is_fresh { tone } else { palette.faint.gamma_multiply(0.7) };
-    let width = ((ui.available_width() - 100.0) / 6.0).clamp(72.0, 120.0);
+    let width = ((ui.available_width() - 96.0) / 6.0).clamp(72.0, 120.0);
     type Read = fn(&Readings) -> Option<Quantity>;
     let quantities: [(&str, Read); 5] = [
         ("Bias", |r| Some(r.bias.into())),

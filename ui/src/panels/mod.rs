@@ -35,6 +35,7 @@ pub struct View<'a> {
 }
 
 /// A change within the window, made once the frame is drawn.
+#[derive(Clone, Copy)]
 pub enum Link {
     Tab(Tab),
     Run(RunId, Option<EntryId>),

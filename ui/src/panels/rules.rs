@@ -52,7 +52,7 @@ impl Rules {
             widgets::card(ui, |ui| self.add_ui(ui, view));
             for rule in &book.rules {
                 ui.push_id(rule.record.id, |ui| {
-                    widgets::card(ui, |ui| self.rule_ui(ui, rule, view))
+                    widgets::card(ui, |ui| self.rule_ui(ui, rule, view));
                 });
             }
             ui.add_space(space::S);
@@ -147,7 +147,7 @@ impl Rules {
 
     fn removal_ui(&mut self, ui: &mut Ui, record: &RuleRecord, view: &mut View) {
         let palette = Palette::of(ui);
-        let is_simulated = view.state.identity().is_some_and(|identity| identity.simulated);
+        let is_simulated = view.state.is_simulated();
         let warning = if is_simulated && record.met_hardware {
             "It will stop binding the simulator. It will still bind real instruments."
         } else {

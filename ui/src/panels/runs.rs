@@ -96,7 +96,7 @@ fn row_ui(ui: &mut Ui, run: &Run) -> bool {
 }
 
 fn column_ui(ui: &mut Ui, width: f32, text: egui::RichText) {
-    let size = vec2(width, ui.spacing().interact_size.y);
+    let size = vec2(width, 0.0);
     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
         ui.set_min_width(width);
         ui.add(Label::new(text).extend());

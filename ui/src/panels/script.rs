@@ -52,7 +52,7 @@ impl Script {
     }
 
     fn suspensions_ui(&mut self, ui: &mut Ui, view: &View) {
-        let is_simulated = view.state.identity().is_some_and(|identity| identity.simulated);
+        let is_simulated = view.state.is_simulated();
         let enforced = view.state.rules.rules.iter().filter(|rule| rule.enforced);
         let binding: Vec<_> =
             enforced.map(|r| &r.record).filter(|r| r.binds(is_simulated)).collect();
@@ -62,7 +62,7 @@ impl Script {
         }
         for record in binding {
             let mut is_suspended = self.suspended.remove(&record.id);
-            ui.checkbox(&mut is_suspended, Font::Code.text(&record.rule));
+            widgets::checkbox(ui, &mut is_suspended, Font::Code.text(&record.rule));
             self.suspended.extend(is_suspended.then_some(record.id));
         }
     }

@@ -28,6 +28,7 @@ pub struct Sample {
 
 pub struct Scan {
     pub settings: ScanSettings,
+    pub simulated: bool,
     /// Row after row from the top; NaN where nothing has been measured.
     pub heights_m: Vec<f32>,
 }
@@ -52,9 +53,10 @@ impl Bench {
         self.fresh_until_s = now_s + FRESH_FOR_S;
     }
 
-    pub(super) fn start_scan(&mut self, settings: ScanSettings) {
+    pub(super) fn start_scan(&mut self, settings: ScanSettings, simulated: bool) {
         let count = settings.pixels as usize * settings.lines as usize;
-        self.scan = (count > 0).then(|| Scan { settings, heights_m: vec![f32::NAN; count] });
+        self.scan =
+            (count > 0).then(|| Scan { settings, simulated, heights_m: vec![f32::NAN; count] });
         self.is_following_scan = true;
         self.scan_revision += 1;
     }

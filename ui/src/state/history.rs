@@ -73,7 +73,7 @@ impl History {
             // A reply that was overtaken by the run's end.
             Ok(_) => {}
             Err(index) => {
-                self.runs.insert(index, RunLog { run, entries: vec![], is_loaded: false })
+                self.runs.insert(index, RunLog { run, entries: vec![], is_loaded: false });
             }
         }
     }

@@ -6,7 +6,7 @@ mod history;
 #[cfg(test)]
 mod tests;
 
-use api::spm::Identity;
+use api::spm::{Identity, Seconds};
 use api::{
     Activity, Compression, Connection, Error, Event, Hit, MemoryStats, PlanView, Question, Request,
     Response, RuleBook, RuleId, RuleReview, Snapshot, Status, Update,
@@ -40,6 +40,8 @@ pub struct State {
     pub status: Option<Snapshot>,
     /// When the activity, and with it the time left, was reported.
     pub activity_since_s: f64,
+    /// The most time that the running plan has had left.
+    pub plan_duration: Seconds,
     /// When the question was put.
     pub question_since_s: f64,
     pub bench: Bench,
@@ -67,6 +69,10 @@ impl State {
         }
     }
 
+    pub fn is_simulated(&self) -> bool {
+        self.identity().is_some_and(|identity| identity.simulated)
+    }
+
     pub fn activity(&self) -> &Activity {
         self.status.as_ref().map_or(&Activity::Idle, |status| &status.activity)
     }
@@ -86,7 +92,7 @@ impl State {
     pub fn apply(&mut self, incoming: Incoming, calls: &mut Calls) {
         match incoming {
             Incoming::Update(Update::Reset(snapshot)) => self.reset(*snapshot, calls),
-            Incoming::Update(Update::Event(event)) => self.apply_event(event, calls),
+            Incoming::Update(Update::Event(event)) => self.apply_event(*event, calls),
             Incoming::Reply(call, result) => {
                 calls.settle(&call);
                 self.apply_reply(call, result, calls);
@@ -118,6 +124,11 @@ impl State {
             Event::Recovery(recovery) => status.recovery = recovery,
             Event::ApprovalLevel(level) => status.approval_level = level,
             Event::Activity(activity) => {
+                self.plan_duration = match activity {
+                    Activity::Executing { time_left, .. } => self.plan_duration.max(time_left),
+                    Activity::Pausing | Activity::Paused => self.plan_duration,
+                    _ => Seconds(0.0),
+                };
                 status.activity = activity;
                 self.activity_since_s = self.now_s;
             }
@@ -127,7 +138,7 @@ impl State {
             }
             Event::Closed(id) => drop(status.question.take_if(|question| question.id == id)),
             Event::Readings { at, readings } => self.bench.read(at, readings, self.now_s),
-            Event::ScanStarted(settings) => self.bench.start_scan(settings),
+            Event::ScanStarted(settings) => self.bench.start_scan(settings, self.is_simulated()),
             Event::ScanRows(rows) => self.bench.add_rows(&rows),
             Event::Spectrum(spectrum) => self.bench.spectrum = Some(spectrum),
             Event::Run(run) => {

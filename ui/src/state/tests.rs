@@ -46,7 +46,7 @@ impl Window {
     }
 
     fn hear(&mut self, event: Event) {
-        self.state.apply(Incoming::Update(Update::Event(event)), &mut self.calls);
+        self.state.apply(Incoming::Update(Update::Event(event.into())), &mut self.calls);
     }
 
     fn answer(&mut self, request: Request, result: Result<Response, Error>) {

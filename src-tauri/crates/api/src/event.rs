@@ -45,7 +45,7 @@ pub enum Event {
 pub enum Update {
     /// Comes first, and again whenever events were missed.
     Reset(Box<Snapshot>),
-    Event(Event),
+    Event(Box<Event>),
 }
 
 /// What a front end that has just started, or missed events, needs in order to draw.

@@ -18,7 +18,8 @@ pub struct Bench {
 impl Bench {
     pub fn ui(&mut self, ui: &mut Ui, state: &State) {
         let whole = ui.available_rect_before_wrap().shrink(space::M);
-        let side_width = (whole.width() * 0.33).max(240.0);
+        // The image is square, and the charts get the width that it cannot use.
+        let side_width = (whole.width() - whole.height() - 2.0 * space::L).clamp(250.0, 520.0);
         let (image, side) = whole.split_left_right_at_x(whole.right() - side_width);
         tile_ui(ui, image.with_max_x(image.right() - space::M), |ui| self.scan.ui(ui, state));
 

@@ -1,7 +1,7 @@
 //! The scan, on the sample's own axes, with its colour scale.
 
 use api::spm::{Meters, Point};
-use egui::{Align2, Mesh, Rect, Sense, TextureHandle, TextureOptions, Ui, pos2, vec2};
+use egui::{Align2, Mesh, Rect, Sense, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2};
 use egui_plot::{HoverPosition, Line, MarkerShape, PlotImage, PlotPoint, Points};
 
 use super::charts;
@@ -12,6 +12,8 @@ use crate::state::{Scan, State};
 
 const NM_PER_M: f64 = 1e9;
 const SCALE_WIDTH: f32 = 52.0;
+/// About what the labels take beside and below the square of the image.
+const AXES: Vec2 = vec2(46.0, 32.0);
 const MAPS: [(ColorMap, &str); 3] =
     [(ColorMap::Inferno, "Inferno"), (ColorMap::Viridis, "Viridis"), (ColorMap::Grey, "Grey")];
 
@@ -38,10 +40,7 @@ impl ScanView {
         ui.horizontal(|ui| {
             let settings = scan.settings;
             text::strong(ui, "Topography");
-            widgets::simulated_chip(
-                ui,
-                state.identity().is_some_and(|identity| identity.simulated),
-            );
+            widgets::simulated_chip(ui, scan.simulated);
             let (size, done, lines) = (settings.frame.size(), scan.lines_done(), settings.lines);
             text::caption(ui, format!("{size} · {done} of {lines} lines · {:.3}", settings.speed));
         });
@@ -50,7 +49,9 @@ impl ScanView {
         let painted = self.painted(ui, scan, state.bench.scan_revision);
         let height = ui.available_height() - CONTROL_HEIGHT - space::S;
         ui.horizontal_top(|ui| {
-            let size = vec2(ui.available_width() - SCALE_WIDTH - space::S, height);
+            let room = vec2(ui.available_width() - SCALE_WIDTH - space::S, height);
+            let size = AXES + Vec2::splat((room - AXES).min_elem());
+            ui.add_space((room.x - size.x) / 2.0);
             let frame = plot_ui(ui, size, scan, &painted.texture, state);
             scale_ui(ui, frame, look.map, painted.span);
         });
@@ -77,13 +78,7 @@ fn nm(point: Point) -> [f64; 2] {
 }
 
 /// Returns where the axes' frame lies on the screen.
-fn plot_ui(
-    ui: &mut Ui,
-    size: egui::Vec2,
-    scan: &Scan,
-    texture: &TextureHandle,
-    state: &State,
-) -> Rect {
+fn plot_ui(ui: &mut Ui, size: Vec2, scan: &Scan, texture: &TextureHandle, state: &State) -> Rect {
     let palette = Palette::of(ui);
     let frame = scan.settings.frame;
     let corners = frame.corners().map(nm);
@@ -96,7 +91,7 @@ fn plot_ui(
     let tip = tip.filter(|tip| frame.distance_to(*tip) < frame.size() * 0.01);
 
     // A frame of its own forgets the zoom of the last.
-    let plot = charts::plot(ui, corners.map(|corner| corner.map(f64::to_bits)))
+    let plot = charts::plot(ui, corners.map(|corner| corner.map(f64::to_bits)), 56.0)
         .width(size.x)
         .height(size.y)
         .data_aspect(1.0)

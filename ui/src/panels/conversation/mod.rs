@@ -20,7 +20,7 @@ const MODES: [(ModeChoice, &str); 3] =
 const EXAMPLES: [(&str, &str); 4] = [
     (icon::BENCH, "Scan a 20 nm frame at -1.2 V and 50 pA"),
     (icon::SPECTRUM, "Take a spectrum from -1 V to 1 V"),
-    (icon::RULES, "Always drop the current to 10 pA while you change the bias"),
+    (icon::RULES, "Always drop to 10 pA while you change the bias"),
     (icon::SCRIPT, "for bias in 0.5 V, 1 V: scan"),
 ];
 
@@ -55,8 +55,8 @@ impl Conversation {
     }
 
     /// Nothing that was typed is lost: a message that started no run comes back, before any newer text.
-    pub fn restore(&mut self, message: String, error: Error) {
-        self.message = [message.as_str(), &self.message].join("\n").trim_end().into();
+    pub fn restore(&mut self, message: &str, error: Error) {
+        self.message = [message, &self.message].join("\n").trim_end().into();
         self.error = Some(error);
     }
 

@@ -25,9 +25,7 @@ pub fn progress_ui(ui: &mut Ui, state: &State) {
                 |ui| drop(ui.label(Font::Code.text(step))),
                 |ui| drop(text::caption(ui, figures)),
             );
-            // Steps differ in length, so the share of those that remain goes by time.
-            let done = number.saturating_sub(1) as f64 / *count as f64;
-            let fraction = done + (1.0 - done) * (elapsed / (elapsed + left));
+            let fraction = 1.0 - left / state.plan_duration.max(left);
             ui.add_space(-ui.spacing().item_spacing.y);
             widgets::meter(ui, ui.available_width(), fraction as f32, palette.accent);
             return;

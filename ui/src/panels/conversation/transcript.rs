@@ -64,7 +64,7 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
             let header =
                 |ui: &mut Ui| header_ui(ui, palette.danger, icon::REFUSED, "Refused", reason);
             widgets::fold(ui, "refusal", header, |ui| {
-                text::prose(ui, &body.to_string(), palette.text)
+                text::prose(ui, &body.to_string(), palette.text);
             });
         }
         Body::Reply { text } => {
@@ -99,7 +99,7 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
 fn offer_ui(ui: &mut Ui, rule: &str, view: &mut View) {
     text::caption(ui, "This rule would have prevented it");
     text::code(ui, rule);
-    let is_simulated = view.state.identity().is_some_and(|identity| identity.simulated);
+    let is_simulated = view.state.is_simulated();
     let mut records = view.state.rules.rules.iter().map(|known| &known.record);
     if records.any(|record| record.rule == rule && record.binds(is_simulated)) {
         widgets::chip(ui, Palette::of(ui).good, "in force");
@@ -149,7 +149,7 @@ fn writes_ui(ui: &mut Ui, writes: &[Entry]) {
                     _ => (palette.caution, icon::WARNING),
                 };
                 widgets::note(ui, tone, symbol, |ui| {
-                    drop(ui.label(Font::Code.text(body.to_string())))
+                    drop(ui.label(Font::Code.text(body.to_string())));
                 });
             }
         },
