@@ -24,8 +24,8 @@ pub struct Match {
     pub simulated: bool,
 }
 
-/// BM25 ranks are negative, so a greater weight ranks sooner. Each text is cited once, where it
-/// first appears, but a simulated entry never stands in for a live one.
+/// BM25 ranks are negative, so a greater weight ranks sooner. Each text is cited once, at its
+/// first source, but a simulated entry never stands in for a live one.
 const RANKED_IDS: &str = "
     WITH quoting AS MATERIALIZED (
         SELECT id, run, body ->> 'text' AS quote FROM entries
@@ -33,20 +33,26 @@ const RANKED_IDS: &str = "
           AND body ->> 'tool' IN (SELECT value FROM json_each(:quoting_tools))
     ), matches AS MATERIALIZED (
         SELECT rowid AS id, text, rank FROM search WHERE search MATCH :expression
+    ), scored AS (
+        SELECT e.id, m.text, r.simulated, m.rank * CASE
+            WHEN e.run IN (SELECT run FROM quoting)
+             AND (e.kind IN ('thought', 'reply') OR e.kind = 'operator' AND r.mode = 'chat')
+                THEN 0.2
+            WHEN e.kind IN ('operator', 'log') THEN 1.5
+            WHEN e.kind IN ('thought', 'call', 'plan', 'intent') THEN 0.5
+            ELSE 1.0
+        END AS score
+        FROM matches m JOIN entries e ON e.id = m.id LEFT JOIN runs r ON r.id = e.run
+        WHERE e.id NOT IN (SELECT id FROM quoting) AND (:except IS NULL OR e.run IS NOT :except)
+          AND NOT (e.kind = 'reply' AND EXISTS (
+              SELECT 1 FROM quoting q WHERE q.run = e.run AND instr(m.text, q.quote)))
     )
-    SELECT min(e.id) AS first, min(m.rank * CASE
-        WHEN e.run IN (SELECT run FROM quoting)
-         AND (e.kind IN ('thought', 'reply') OR e.kind = 'operator' AND r.mode = 'chat') THEN 0.2
-        WHEN e.kind IN ('operator', 'log') THEN 1.5
-        WHEN e.kind IN ('thought', 'call', 'plan', 'intent') THEN 0.5
-        ELSE 1.0
-    END) AS score
-    FROM matches m JOIN entries e ON e.id = m.id LEFT JOIN runs r ON r.id = e.run
-    WHERE e.id NOT IN (SELECT id FROM quoting) AND (:except IS NULL OR e.run IS NOT :except)
-      AND NOT (e.kind = 'reply' AND EXISTS (
-          SELECT 1 FROM quoting q WHERE q.run = e.run AND instr(m.text, q.quote)))
-    GROUP BY m.text, r.simulated
-    ORDER BY score, first DESC
+    SELECT id FROM (
+        SELECT id, score, row_number() OVER (PARTITION BY text, simulated ORDER BY score, id) AS copy
+        FROM scored
+    )
+    WHERE copy = 1
+    ORDER BY score, id DESC
     LIMIT :limit";
 
 impl Journal {
