@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod exit;
 mod input;
+mod inspect;
 mod log;
 mod output;
 mod progress;
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
         let exit = match command {
             None => open_window(&options, &runtime),
             Some(Command::Sim(args)) => runtime.block_on(serve_simulator(args, options.json)),
+            Some(Command::Inspect(args)) => inspect::run(args, options.json),
             Some(Command::Service(command)) => runtime.block_on(run(command, &options)),
         };
         // The service has shut down, so a model that is still loading is not worth waiting for.

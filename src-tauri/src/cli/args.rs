@@ -8,6 +8,8 @@ use clap::{Parser, Subcommand};
 use service::{InstrumentSpec, ModelSpec};
 use strum::VariantNames;
 
+use super::inspect::InspectArgs;
+
 const SCOPES: &[&str] = &["microscope", "sample", "tip"];
 
 /// An assistant for scanning probe microscopes. With no command, opens the window.
@@ -31,10 +33,10 @@ pub struct Options {
     /// The folder of the journal, logs and saved scans [default: the platform's data folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub data: Option<PathBuf>,
-    /// `sim` or `nanonis://HOST:PORT`
+    /// `sim`, `sim:SPEED`, `sim:max` or `nanonis://HOST:PORT`
     #[arg(long, global = true, value_name = "SPEC", default_value_t)]
     pub instrument: InstrumentSpec,
-    /// `local`, `none` or `compatible:MODEL@BASE_URL`
+    /// `local`, `none` or `compatible:MODEL@BASE_URL`, whose key is read from TIPWRIGHT_API_KEY
     #[arg(long, global = true, value_name = "SPEC", default_value_t)]
     pub model: ModelSpec,
     /// Approve the plans and rule proposals of this command
@@ -51,6 +53,8 @@ pub enum Command {
     Service(ServiceCommand),
     /// Serve the simulator as a Nanonis controller, on this machine only
     Sim(SimArgs),
+    /// Print a data file's settings and measurements, or export it
+    Inspect(InspectArgs),
 }
 
 #[derive(Subcommand)]
@@ -75,7 +79,7 @@ pub enum ServiceCommand {
         /// Print the plan, and write and record nothing
         #[arg(long)]
         dry_run: bool,
-        /// Set a rule aside for this run, which you must then approve at a terminal; may be repeated
+        /// Set a rule aside for this run only; may be repeated
         #[arg(long, value_name = "ID")]
         suspend: Vec<u32>,
     },
@@ -187,7 +191,7 @@ impl ServiceCommand {
     }
 }
 
-fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {

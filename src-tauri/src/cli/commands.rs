@@ -135,10 +135,10 @@ async fn converse(
     Ok(first_trouble.unwrap_or(Exit::Done))
 }
 
-fn write_new_file(path: &Path, text: &str) -> Result<()> {
+pub fn write_new_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let problem = |cause| format!("Cannot write {}: {cause}.", path.display());
     let mut file = File::create_new(path).map_err(|cause| usage(problem(cause)))?;
-    file.write_all(text.as_bytes()).map_err(|cause| {
+    file.write_all(content.as_ref()).map_err(|cause| {
         // Half of a lab's rules must not pass for all of them.
         let _ = std::fs::remove_file(path);
         failed(problem(cause))

@@ -74,7 +74,7 @@ impl Output {
 
 /// A failure to write this has nowhere to be reported, and must not end a run.
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+    let _ = io::stderr().write_all(printable(&format!("{text}\n")).as_bytes());
 }
 
 /// A model's text must not move the cursor and so repaint a plan that awaits approval.

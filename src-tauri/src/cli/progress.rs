@@ -46,7 +46,7 @@ impl Progress {
             Event::Alarm(alarm) => self.note(format!("ALARM: {alarm}")),
             Event::Connection(Connection::Lost(why)) => self.note(format!("No connection: {why}")),
             Event::Entry(entry) if matches!(entry.body, Body::Thought { .. }) => {
-                self.note(&entry.body)
+                self.note(&entry.body);
             }
             _ => {}
         }

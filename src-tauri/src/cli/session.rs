@@ -1,7 +1,6 @@
 //! Seeing a request through: its progress, its questions, the operator's keys and Ctrl-C.
 
 use std::io::{self, IsTerminal};
-use std::sync::Arc;
 use std::time::Duration;
 
 use api::{Activity, Answer, Ask, Event, Question, Request, Response, Scope, Snapshot};
@@ -21,7 +20,7 @@ const KEYS: &str = "Type a letter and Enter: p pauses, r resumes, s stops, w wit
 const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Session {
-    service: Arc<Service>,
+    service: Service,
     events: broadcast::Receiver<Event>,
     interrupted: watch::Receiver<bool>,
     /// Answers and keys, sent while the main request is under way.
@@ -49,7 +48,7 @@ impl Session {
         }
         Ok(Self {
             events: service.subscribe(),
-            service: Arc::new(service),
+            service,
             interrupted,
             asides: JoinSet::new(),
             lines: Lines::default(),

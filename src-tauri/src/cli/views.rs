@@ -60,7 +60,7 @@ pub fn rule(RuleView { record, meaning, enforced }: &RuleView) -> String {
     match record.state {
         RuleState::Proposed => lines.push(format!("PROPOSED: {decide}")),
         RuleState::HardwareOnly => {
-            lines.push("Removed on the simulator; binds real instruments.".into())
+            lines.push("Removed on the simulator; binds real instruments.".into());
         }
         _ if record.under_review => lines.push(format!("UP FOR REVIEW, and still binds: {decide}")),
         _ => {}
