@@ -31,32 +31,34 @@ pub fn overline(ui: &mut Ui, text: &str) -> Response {
 /// Sentences, with what is between backticks in the code face. A script error keeps the line that
 /// it quotes and the marks under it in a block of their own, so that they line up.
 pub fn prose(ui: &mut Ui, text: &str, color: Color32) {
-    let lines: Vec<&str> = text.trim().lines().collect();
-    let mut rest = lines.as_slice();
-    while let Some(marks) = rest.iter().position(|line| points_at_a_place(line)) {
-        let quoted = marks.saturating_sub(1);
-        paragraph(ui, &rest[..quoted], color);
-        well(ui, |ui| {
-            let lines = Label::new(Font::Code.text(rest[quoted..=marks].join("\n"))).extend();
-            let scroll = ScrollArea::horizontal().id_salt(ui.next_auto_id());
-            scroll.show(ui, |ui| ui.add(lines));
-        });
-        rest = &rest[marks + 1..];
-    }
-    paragraph(ui, rest, color);
+    let mut lines = text.trim().lines().peekable();
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 6.0;
+        while let Some(line) = lines.next() {
+            match lines.next_if(|next| points_at_a_place(next)) {
+                Some(marks) => excerpt(ui, &format!("{line}\n{marks}")),
+                None if line.is_empty() => {}
+                None => paragraph(ui, line, color),
+            }
+        }
+    });
 }
 
 fn points_at_a_place(line: &str) -> bool {
     line.trim_start_matches([' ', '|']).starts_with('^')
 }
 
-fn paragraph(ui: &mut Ui, lines: &[&str], color: Color32) {
-    if lines.is_empty() {
-        return;
-    }
+fn excerpt(ui: &mut Ui, lines: &str) {
+    well(ui, |ui| {
+        let scroll = ScrollArea::horizontal().id_salt(ui.next_auto_id());
+        scroll.show(ui, |ui| ui.add(Label::new(Font::Code.text(lines)).extend()));
+    });
+}
+
+fn paragraph(ui: &mut Ui, line: &str, color: Color32) {
     let mut job = LayoutJob::default();
-    for (span, font) in lines.join("\n").split('`').zip([Font::Body, Font::Code].iter().cycle()) {
-        job.append(span, 0.0, TextFormat { line_height: Some(19.0), ..format(*font, color) });
+    for (span, font) in line.split('`').zip([Font::Body, Font::Code].into_iter().cycle()) {
+        job.append(span, 0.0, TextFormat { line_height: Some(17.0), ..format(font, color) });
     }
     ui.add(Label::new(job).wrap());
 }

@@ -34,7 +34,7 @@ pub fn plan_ui(ui: &mut Ui, plan: &PlanView, steps_height: f32) {
     }
 }
 
-/// Numbered, with the rule that inserted a step under it. Only the steps in view are laid out.
+/// Numbered, with the rule that inserted a step beside it. Only the steps in view are laid out.
 pub fn steps_ui(ui: &mut Ui, steps: &[PlannedStep], height: f32) {
     const ALL_AT_ONCE: usize = 200;
     let digits = steps.len().to_string().len();

@@ -9,7 +9,8 @@ use super::{View, review};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 
-const HINT: &str = "frame size 20 nm\nwith setpoint 50 pA: scan\nspectrum -1 V to 1 V";
+const HINT: &str =
+    "# For example\nframe size 20 nm\nwith setpoint 50 pA: scan\nspectrum -1 V to 1 V";
 
 #[derive(Default)]
 pub struct Script {

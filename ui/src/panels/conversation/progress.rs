@@ -1,12 +1,12 @@
 //! What the run is doing now, and how long that will take.
 
 use api::Activity;
-use api::spm::Seconds;
+use api::spm::{Action, Seconds};
 use egui::Ui;
 
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
-use crate::state::State;
+use crate::state::{Scan, State};
 
 pub fn progress_ui(ui: &mut Ui, state: &State) {
     let palette = Palette::of(ui);
@@ -17,7 +17,7 @@ pub fn progress_ui(ui: &mut Ui, state: &State) {
         Activity::Paused => (palette.caution, icon::PAUSE, "Paused"),
         Activity::Stopping => (palette.danger, icon::STOP, "Stopping…"),
         Activity::Executing { step, number, count, time_left } => {
-            let elapsed = Seconds(state.now_s - state.activity_since_s);
+            let elapsed = time_into(step, state);
             let left = Seconds((*time_left - elapsed).0.ceil().max(1.0));
             let figures = format!("Step {number} of {count} · {} left", left.roughly());
             widgets::row(
@@ -32,4 +32,13 @@ pub fn progress_ui(ui: &mut Ui, state: &State) {
         }
     };
     ui.label(Font::Body.text(widgets::labelled(symbol, words)).color(tone));
+}
+
+/// A scan goes by its lines, which stays true across a pause and on a simulator that runs fast.
+fn time_into(step: &str, state: &State) -> Seconds {
+    let share = |scan: &Scan| scan.lines_done() as f64 / f64::from(scan.settings.lines);
+    match &state.bench.scan {
+        Some(scan) if step == Action::Scan.to_string() => scan.settings.duration() * share(scan),
+        _ => Seconds(state.now_s - state.activity_since_s),
+    }
 }

@@ -129,10 +129,12 @@ fn writes_ui(ui: &mut Ui, writes: &[Entry]) {
     });
     let count = outcomes.clone().count();
     let trouble = outcomes.clone().find(|(outcome, _)| *outcome != Outcome::Confirmed);
-    let (tone, symbol, name, gist) = match trouble {
-        Some((_, body)) => (palette.caution, icon::WARNING, "Wrote", body.to_string()),
-        None if count == 0 => (palette.muted, icon::PLAY, "Sent", writes[0].body.to_string()),
-        None => (palette.good, icon::CHECK, "Confirmed", text::count(count, "write")),
+    let unanswered =
+        writes.last().map(|last| &last.body).filter(|last| matches!(last, Body::Intent { .. }));
+    let (tone, symbol, name, gist) = match (trouble, unanswered) {
+        (Some((_, body)), _) => (palette.caution, icon::WARNING, "Wrote", body.to_string()),
+        (None, Some(intent)) => (palette.muted, icon::PLAY, "Sent", intent.to_string()),
+        (None, None) => (palette.good, icon::CHECK, "Confirmed", text::count(count, "write")),
     };
     widgets::fold(
         ui,
