@@ -76,7 +76,9 @@ impl Journal {
 
     pub fn counts(&self) -> Result<Counts> {
         // Nothing is ever deleted, so the last id is the number of entries.
-        let sql = "SELECT count(*), count(summary), coalesce(sum(archived_entries), 0),
+        let sql = "SELECT count(*), count(summary),
+                          coalesce(sum(archived_entries), 0)
+                              + (SELECT count(*) FROM entries WHERE kind = 'imported'),
                           (SELECT coalesce(max(id), 0) FROM entries)
                               - (SELECT count(*) FROM entries WHERE kind = 'summary')
                    FROM runs";

@@ -13,7 +13,7 @@ macro_rules! select_entries {
     ($clauses:literal) => {
         concat!(
             "SELECT e.id, e.run, e.at, e.body, coalesce(r.simulated, 0) AS simulated,
-                    coalesce(e.id < r.summary, e.kind = 'summary') AS archived
+                    coalesce(e.id < r.summary, e.kind IN ('summary', 'imported')) AS archived
              FROM entries e LEFT JOIN runs r ON r.id = e.run ",
             $clauses
         )

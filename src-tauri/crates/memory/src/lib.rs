@@ -18,6 +18,7 @@ use std::sync::Arc;
 use api::MemoryStats;
 use journal::Journal;
 pub use journal::{Error, Result};
+use models::encoders::Encoders;
 use tokio::sync::Mutex;
 
 /// A handle to the memory of one journal. Clones share it.
@@ -25,13 +26,16 @@ use tokio::sync::Mutex;
 pub struct Memory {
     journal: Journal,
     budget_tokens: usize,
+    /// Without them, memory works by words alone.
+    encoders: Option<Encoders>,
     /// Held for a whole compression, so that a model is never asked twice about one run.
     compressing: Arc<Mutex<()>>,
 }
 
 impl Memory {
-    pub fn new(journal: Journal, budget_tokens: u32) -> Self {
-        Self { journal, budget_tokens: budget_tokens as usize, compressing: Arc::default() }
+    pub fn new(journal: Journal, budget_tokens: u32, encoders: Option<Encoders>) -> Self {
+        let budget_tokens = budget_tokens as usize;
+        Self { journal, budget_tokens, encoders, compressing: Arc::default() }
     }
 
     /// The first call in a process loads the tokenizer.

@@ -120,6 +120,19 @@ pub enum Body {
     Summary {
         text: String,
     },
+    /// A turn, a note or a data file's header from outside. Its entry has the time it was written,
+    /// belongs to no run, and is archived from the start.
+    Imported {
+        /// The conversation or section. Turns that follow each other in one are read together.
+        thread: String,
+        /// What its source calls it, such as a message id or a line number.
+        reference: String,
+        /// May be empty.
+        speaker: String,
+        text: String,
+        /// The file it was read from.
+        source: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -180,6 +193,7 @@ impl fmt::Display for Body {
             | Self::Reading { text, .. }
             | Self::Log { text }
             | Self::Notice { text }
+            | Self::Imported { text, .. }
             | Self::Summary { text } => f.write_str(text),
             Self::Call { tool, argument } => write!(f, "{tool}({argument})"),
             Self::Plan { steps, .. } => {

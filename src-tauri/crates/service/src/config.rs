@@ -11,6 +11,7 @@ use journal::Journal;
 use models::Model;
 use models::compatible::Compatible;
 use models::embedded::Embedded;
+use models::encoders::Encoders;
 use sim::{Simulator, Speed};
 use spm::Clock;
 
@@ -66,6 +67,8 @@ pub struct Parts {
     pub shared_at: Option<(String, u16)>,
     pub model_spec: ModelSpec,
     pub model: Option<Arc<dyn Model>>,
+    /// The models behind memory. Without them it works by words alone.
+    pub encoders: Option<Encoders>,
 }
 
 pub fn default_data_folder() -> Option<PathBuf> {
@@ -114,6 +117,7 @@ impl TryFrom<Config> for Parts {
             shared_at,
             model_spec,
             model,
+            encoders: Some(Encoders::new()),
         })
     }
 }

@@ -65,7 +65,11 @@ impl Service {
         });
         Ok(Self(Arc::new(Core {
             rulebook: Rulebook::new(journal.clone(), parts.settings.preamp_range),
-            memory: Memory::new(journal.clone(), parts.settings.budget_tokens),
+            memory: Memory::new(
+                journal.clone(),
+                parts.settings.budget_tokens,
+                parts.encoders.clone(),
+            ),
             line: Line::default(),
             turn: Arc::default(),
             housekeeping: remember::Housekeeping::default(),

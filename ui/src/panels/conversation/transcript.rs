@@ -91,6 +91,7 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
         | Body::Approval { granted: true, .. }
         | Body::Proposal { .. }
         | Body::Summary { .. }
+        | Body::Imported { .. }
         | Body::Intent { .. }
         | Body::Outcome { .. } => {}
     }

@@ -39,7 +39,7 @@ impl Bench {
         let (bias, setpoint, scan) = (Volts(1.0), Amps(1e-10), frame(50e-9));
         let settings = Settings { bias, setpoint, feedback: Feedback::On, scan };
         Self {
-            memory: Memory::new(journal.clone(), budget_tokens),
+            memory: Memory::new(journal.clone(), budget_tokens, None),
             journal,
             run: RunId(0),
             settings,
