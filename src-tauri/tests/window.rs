@@ -1,5 +1,6 @@
 //! Drives the real window on a virtual screen, and judges it by what the journal then holds.
-#![cfg(all(test, target_os = "linux"))]
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used, reason = "the helpers are test code too")]
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
