@@ -1,1 +1,20 @@
-//! End-to-end scenarios and benchmarks.
+//! What the scenarios and benchmarks share: the real service on the real simulator and SQLite,
+//! and a model that follows a script.
+#![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
+
+mod rig;
+mod scripted;
+
+pub use rig::{Rig, Setup};
+pub use scripted::{Move, Scripted};
+
+/// Takes one variant out of a [`api::Response`], or fails the test.
+#[macro_export]
+macro_rules! get {
+    ($variant:ident, $response:expr) => {
+        match $response {
+            api::Response::$variant(value) => value,
+            other => panic!("expected {}, got {other:?}", stringify!($variant)),
+        }
+    };
+}

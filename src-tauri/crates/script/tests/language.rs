@@ -166,3 +166,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_manuals_examples_parse() {
+    let manual = include_str!("../../../../docs/scripts-and-rules.md");
+    let block = |tag: &str| manual.split("```").find_map(|block| block.strip_prefix(tag)).unwrap();
+    block("script").parse::<Script>().unwrap();
+    for line in block("rules").trim().lines() {
+        line.parse::<Rule>().unwrap();
+    }
+}

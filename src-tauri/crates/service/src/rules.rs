@@ -23,6 +23,9 @@ impl Core {
 
     pub(crate) fn confirm_rule(&self, id: RuleId, scope: Option<Scope>) -> Result<RuleBook, Error> {
         self.rulebook.confirm(id, scope, None).map_err(of_rules)?;
+        if self.place().simulated == Some(false) {
+            self.journal().mark_rules_met_hardware().map_err(failed)?;
+        }
         self.rules()
     }
 

@@ -48,17 +48,15 @@ fn one_of_each(examples: impl Iterator<Item = Example> + Clone) -> Vec<Example> 
     [true, false].into_iter().filter_map(first).collect()
 }
 
-/// `None` if the script would be refused with or without the rule.
+/// `None` if something other than the rule refuses the script.
 fn tried(text: String, without: &Gate, with: &Gate) -> Option<Example> {
     let (script, bench) = (text.parse().ok()?, Bench::read(&typical(), None));
-    let plain = without.plan(&script, bench, &Spent::new()).ok()?;
-    let verdict = match with.plan(&script, bench, &Spent::new()) {
-        Ok(plan) if plan == plain => None,
+    let plan_by = |gate: &Gate| gate.plan(&script, bench, &Spent::new());
+    let verdict = match plan_by(with) {
+        Ok(plan) if plan_by(without).as_ref() == Ok(&plan) => None,
         Ok(plan) if plan.approvals().next().is_some() => Some("waits for your own approval".into()),
         Ok(plan) => Some(format!("never runs as written; it becomes: {}", outline(&plan))),
-        Err(refusal) => {
-            refusal.reason.split(&format!(" (rule {REVIEWED}")).next().map(str::to_owned)
-        }
+        Err(refusal) => Some(refusal.reason.split_once(&format!(" (rule {REVIEWED}"))?.0.into()),
     };
     let allowed = verdict.is_none();
     Some(Example { script: text, allowed, verdict: verdict.unwrap_or("runs as written".into()) })
@@ -99,7 +97,10 @@ fn probes(rule: &Rule) -> Vec<String> {
             ([1.0, 3.0].map(|n| format!("bias += {}", step * n)).into(), None)
         }
         Rule::Pace(Pace::Rate(rate)) => (vec![format!("bias += {}", Volts(rate.0 * 0.2))], None),
-        Rule::Require { before, .. } => (vec![specimen(before), "withdraw".into()], None),
+        Rule::Require { before, .. } => {
+            let engaged = specimen(before).replace("withdraw; ", "");
+            (vec![engaged, "withdraw".into()], None)
+        }
         Rule::Forbid { kind, region: Some(region) } => {
             let far =
                 Point { x: region.center.x + region.radius * 2.0 + Meters(50e-9), ..region.center };

@@ -1,0 +1,18 @@
+//! Behaviour as an operator meets it, through `api`. One binary, so that it links once.
+#![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
+
+mod agent;
+mod approval;
+mod gate;
+mod layers;
+mod rules;
+mod story;
+
+use api::{Request, RuleView};
+use scenarios::{Rig, get};
+
+const WRAP: &str = "wrap bias with setpoint 10 pA when setpoint > 10 pA";
+
+async fn rules_of(rig: &Rig) -> Vec<RuleView> {
+    get!(Rules, rig.ask(Request::Rules).await).rules
+}
