@@ -10,10 +10,10 @@ pub fn run_before(journal: &Journal, run: RunId) -> journal::Result<Option<Earli
     for entry in journal.entries(run.id)? {
         match entry.body {
             Body::Plan { script, .. } | Body::Refusal { script, .. } => {
-                earlier.script = Some(script)
+                earlier.script = Some(script);
             }
             Body::Reply { text } if run.status == Status::NeedsInput => {
-                earlier.question = Some(text)
+                earlier.question = Some(text);
             }
             _ => {}
         }

@@ -106,7 +106,7 @@ impl Rulebook {
             let row = row(lesson, place, None);
             match records.iter().find(|record| record.rule == row.rule) {
                 Some(record) => {
-                    revived.extend((record.state != RuleState::Pinned).then_some(record.id))
+                    revived.extend((record.state != RuleState::Pinned).then_some(record.id));
                 }
                 None if new.iter().any(|earlier| earlier.rule == row.rule) => {}
                 None if records.len() + new.len() >= MAX_RULES => return Err(RuleError::TooMany),

@@ -1,18 +1,20 @@
 //! The parts' errors, sorted into the kinds that front ends tell apart.
 
+use std::fmt::Display;
+
 use api::{Error, ErrorKind};
 use safety::RuleError;
 use script::Problem;
 
-fn error(kind: ErrorKind, message: impl ToString) -> Error {
+fn error(kind: ErrorKind, message: impl Display) -> Error {
     Error { kind, message: message.to_string() }
 }
 
-pub fn failed(message: impl ToString) -> Error {
+pub fn failed(message: impl Display) -> Error {
     error(ErrorKind::Failed, message)
 }
 
-pub fn usage(message: impl ToString) -> Error {
+pub fn usage(message: impl Display) -> Error {
     error(ErrorKind::Usage, message)
 }
 
