@@ -152,3 +152,96 @@ fn tabs_ui(ui: &mut Ui, shown: Tab, view: &mut View) {
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Receiver, Sender, channel};
+
+    use api::{Answer, QuestionId, Request, Update};
+
+    use super::*;
+    use crate::{Call, Incoming, fixtures};
+
+    impl Transport for (Sender<Call>, Receiver<Incoming>) {
+        fn send(&self, call: Call) {
+            self.0.send(call).unwrap();
+        }
+
+        fn receive(&self) -> Option<Incoming> {
+            self.1.try_recv().ok()
+        }
+    }
+
+    struct Screen {
+        ctx: Context,
+        app: App,
+        sent: Receiver<Call>,
+        service: Sender<Incoming>,
+        time_s: f64,
+    }
+
+    impl Screen {
+        fn new() -> Self {
+            let (ctx, (calls, sent), (service, inbox)) = (Context::default(), channel(), channel());
+            service.send(fixtures::reset()).unwrap();
+            let app = App::new(&ctx, Box::new((calls, inbox)));
+            let mut screen = Self { ctx, app, sent, service, time_s: 0.0 };
+            screen.frame(vec![]);
+            screen
+        }
+
+        /// Returns the calls that the frame made.
+        fn frame(&mut self, events: Vec<egui::Event>) -> Vec<Call> {
+            let input = egui::RawInput { events, time: Some(self.time_s), ..Default::default() };
+            let mut output = self.ctx.run_ui(input, |ui| {
+                self.app.receive(ui.ctx());
+                self.app.ui(ui);
+            });
+            output.textures_delta.clear();
+            self.sent.try_iter().collect()
+        }
+
+        fn press(&mut self, modifiers: Modifiers, key: Key) -> Vec<Call> {
+            let event = |pressed| egui::Event::Key {
+                key,
+                physical_key: None,
+                pressed,
+                repeat: false,
+                modifiers,
+            };
+            self.frame(vec![event(true), event(false)])
+        }
+
+        fn ask(&mut self, id: QuestionId, needs_own_approval: &[&str]) {
+            let event = fixtures::plan_question(id, needs_own_approval);
+            self.service.send(Incoming::Update(Update::Event(event.into()))).unwrap();
+        }
+    }
+
+    #[test]
+    fn stop_and_withdraw_work_from_every_panel() {
+        let mut screen = Screen::new();
+        for (tab, _, _, key) in TABS {
+            screen.press(Modifiers::COMMAND, key);
+            assert!(screen.app.tab == tab);
+            assert!(screen.press(Modifiers::NONE, Key::F8).contains(&Request::Stop.into()));
+            assert!(screen.press(Modifiers::SHIFT, Key::F9).contains(&Request::Withdraw.into()));
+        }
+    }
+
+    #[test]
+    fn the_key_approves_only_a_routine_plan_that_has_been_on_screen() {
+        let mut screen = Screen::new();
+        screen.ask(QuestionId(1), &["a pulse cannot be taken back"]);
+        screen.frame(vec![]);
+        screen.time_s += 1.0;
+        assert_eq!(screen.press(Modifiers::COMMAND, Key::Enter), []);
+
+        screen.ask(QuestionId(2), &[]);
+        assert_eq!(screen.press(Modifiers::COMMAND, Key::Enter), []);
+        screen.time_s += 1.0;
+        assert_eq!(screen.press(Modifiers::NONE, Key::Enter), []);
+        let yes = Request::Answer { question: QuestionId(2), answer: Answer::Yes };
+        assert_eq!(screen.press(Modifiers::COMMAND, Key::Enter), [yes.into()]);
+    }
+}

@@ -5,6 +5,8 @@
 
 mod app;
 mod design;
+#[cfg(test)]
+mod fixtures;
 mod panels;
 mod state;
 mod transport;

@@ -88,7 +88,7 @@ pub fn rule_review_ui(ui: &mut Ui, review: &RuleReview) {
         widgets::note(ui, tone, symbol, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             ui.label(Font::Code.text(&example.script));
-            text::caption(ui, &example.verdict);
+            text::prose(ui, &example.verdict, palette.muted);
         });
     }
     for conflict in &review.conflicts {

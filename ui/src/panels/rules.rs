@@ -121,7 +121,7 @@ impl Rules {
         text::code(ui, &record.rule);
         text::prose(ui, &rule.meaning, palette.text);
         review::quote_ui(ui, &record.words);
-        let origin = record.run.map_or("Typed in".into(), |run| format!("Taught in run {run}"));
+        let origin = record.run.map_or("Added".into(), |run| format!("Taught in run {run}"));
         let acted = text::count(record.acted as usize, "time");
         let header = format!("{origin} on {} · acted {acted} · history", record.instrument);
         widgets::fold(

@@ -38,7 +38,7 @@ impl Script {
                 .state
                 .dry_run
                 .as_ref()
-                .filter(|tried| tried.asked == asked)
+                .filter(|tried| tried.asked == asked && !view.state.is_busy())
                 .map(|t| &t.answer)
             {
                 None => {}

@@ -36,11 +36,14 @@ impl Search {
                 return widgets::empty(ui, 240.0, icon::ARCHIVE, message);
             }
             let latest = view.state.search.as_ref();
-            if is_opened || latest.is_none_or(|search| search.asked != query) {
-                view.calls.send_once(Request::Recall { query: query.into(), limit: MOST_HITS });
+            // One search at a time, so that typing cannot queue up work for the models.
+            let is_searching =
+                view.calls.awaits_any(|asked| matches!(asked, Request::Recall { .. }));
+            if !is_searching && (is_opened || latest.is_none_or(|search| search.asked != query)) {
+                view.calls.send(Request::Recall { query: query.into(), limit: MOST_HITS });
             }
             match latest.map(|search| &search.answer) {
-                None => {}
+                None => drop(text::caption(ui, "Searching…")),
                 Some(Err(cause)) => widgets::error(ui, cause),
                 Some(Ok(hits)) if hits.is_empty() => {
                     widgets::empty(ui, 240.0, icon::SEARCH, "Nothing matches.");

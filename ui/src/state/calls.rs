@@ -1,5 +1,7 @@
 //! Calls on their way to the service.
 
+use api::Request;
+
 use crate::Call;
 
 #[derive(Default)]
@@ -25,6 +27,10 @@ impl Calls {
 
     pub fn awaits(&self, call: impl Into<Call>) -> bool {
         self.unanswered.contains(&call.into())
+    }
+
+    pub fn awaits_any(&self, is_sought: impl Fn(&Request) -> bool) -> bool {
+        self.unanswered.iter().any(|call| matches!(call, Call::Service(asked) if is_sought(asked)))
     }
 
     pub fn take_unsent(&mut self) -> Vec<Call> {

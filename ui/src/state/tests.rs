@@ -1,13 +1,11 @@
 use api::spm::{
-    Amps, Capabilities, Degrees, Feedback, Frame, Meters, MetersPerSecond, Point, Readings, Rows,
-    ScanSettings, Seconds, Timestamp, Volts,
+    Amps, Degrees, Feedback, Frame, Meters, MetersPerSecond, Point, Readings, Rows, ScanSettings,
+    Timestamp, Volts,
 };
-use api::{
-    ApprovalLevel, Ask, Body, Entry, EntryId, ErrorKind, Mode, ModeChoice, ModelState, QuestionId,
-    Run, RunDetail, RunId,
-};
+use api::{Body, Entry, EntryId, ErrorKind, Mode, ModeChoice, QuestionId, Run, RunDetail, RunId};
 
 use super::*;
+use crate::fixtures;
 
 struct Window {
     state: State,
@@ -22,27 +20,7 @@ impl Window {
     }
 
     fn reset(&mut self) {
-        let capabilities = Capabilities {
-            actions: vec![],
-            channels: vec![],
-            scan_range: Meters(1e-6),
-            z_lowest: Meters(-1e-7),
-            z_highest: Meters(1e-7),
-        };
-        let identity = Identity { name: "bench".into(), simulated: true, capabilities };
-        let snapshot = Snapshot {
-            instrument: "sim".into(),
-            connection: Connection::Connected(identity),
-            model: "none".into(),
-            model_is_remote: false,
-            model_state: ModelState::Ready,
-            activity: Activity::Idle,
-            question: None,
-            recovery: None,
-            approval_level: ApprovalLevel::EachPlan,
-            data_folder: "data".into(),
-        };
-        self.state.apply(Incoming::Update(Update::Reset(Box::new(snapshot))), &mut self.calls);
+        self.state.apply(fixtures::reset(), &mut self.calls);
     }
 
     fn hear(&mut self, event: Event) {
@@ -130,16 +108,7 @@ fn streamed_text_gives_way_to_its_entry() {
 #[test]
 fn closing_an_old_question_leaves_the_new_one_open() {
     let mut window = Window::opened();
-    let plan = PlanView {
-        script: "scan".into(),
-        steps: vec![],
-        duration: Seconds(1.0),
-        lowest_resistance: None,
-        needs_own_approval: vec![],
-        suspended: vec![],
-        simulated: true,
-    };
-    window.hear(Event::Asked(Question { id: QuestionId(2), run: RunId(1), ask: Ask::Plan(plan) }));
+    window.hear(fixtures::plan_question(QuestionId(2), &[]));
     window.hear(Event::Closed(QuestionId(1)));
     assert!(window.state.question().is_some());
     window.hear(Event::Closed(QuestionId(2)));
