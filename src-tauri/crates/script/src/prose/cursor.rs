@@ -22,9 +22,14 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut chars = text.char_indices().peekable();
     while let Some((start, first)) = chars.next() {
-        let alike = |&(_, next): &(usize, char)| {
+        let alike = |&(at, next): &(usize, char)| {
+            // The "x" of "20nmx20nm" is a word of its own.
+            let times = text[..at].ends_with('m')
+                && text[at..]
+                    .strip_prefix('x')
+                    .is_some_and(|rest| rest.starts_with(char::is_numeric));
             first.is_ascii_digit() && next.is_ascii_digit()
-                || first.is_alphabetic() && next.is_alphabetic()
+                || first.is_alphabetic() && next.is_alphabetic() && !times
         };
         while chars.next_if(alike).is_some() {}
         let span = start..chars.peek().map_or(text.len(), |&(end, _)| end);

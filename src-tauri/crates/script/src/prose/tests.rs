@@ -59,6 +59,7 @@ fn reads_both_signs_and_shared_units() {
         ("1-2 V", "1 V; 2 V"),
         ("20 by 20 nm, 30x30nm", "20 nm; 20 nm; 30 nm; 30 nm"),
         ("(5, -3) nm and (5,3) nm", "5 nm; -3 nm; 5 nm; 3 nm"),
+        ("5nmx5nm", "5 nm; 5 nm"),
         ("x=5, y=-3 nm", "5 nm; -3 nm"),
     ]);
 }
