@@ -90,7 +90,12 @@ fn onset(points: &[Point]) -> Option<Onset> {
     };
     let bends: Vec<_> = points.windows(2 * reach + 1).map(bend).collect();
     let change = |bend: &Onset| bend.above_s - bend.below_s;
-    let (_, scatter) = centre_and_spread(bends.iter().map(|bend| change(bend) as f32).collect());
+    let wobbles = bends.windows(2 * reach + 1).map(|run| {
+        let [before, middle, after] = [0, reach, 2 * reach].map(|index| change(&run[index]));
+        // Scaled so that noise gives the scatter of one bend, and a smooth curve next to none.
+        ((middle - 0.5 * (before + after)) * 0.6) as f32
+    });
+    let (_, scatter) = centre_and_spread(wobbles.collect());
     let stands_out = |&index: &usize| {
         let (bend, size) = (&bends[index], change(&bends[index]));
         let falls_off = |side: &[Onset]| side.iter().any(|other| change(other) / size < 0.5);

@@ -18,9 +18,11 @@ const LEAST_PIXELS_PER_PERIOD: f32 = 2.5;
 const LEAST_CONTRAST: f32 = 40.0;
 /// Peaks weaker than this share of the strongest's power are not part of the same pattern.
 const LEAST_SHARE: f32 = 0.02;
+/// Stripes fainter than this share of the strongest wave in the image are taken for interference.
+const LEAST_STRIPE_SHARE: f32 = 1e-3;
 /// Drift and creep distort a lattice by about this much.
 const DISTORTION: f32 = 0.12;
-const MOST_PEAKS: usize = 16;
+const MOST_PEAKS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Lattice {
@@ -35,7 +37,7 @@ pub struct Lattice {
 pub enum Symmetry {
     Hexagonal,
     Square,
-    /// Periodic in one direction, which a vibration or mains hum can also be.
+    /// Periodic in one direction, which without a retrace may be a vibration.
     Stripes,
 }
 
@@ -44,25 +46,34 @@ struct Peak {
     /// Cycles for each nanometre, across and down.
     wave: Complex32,
     power: f32,
+    /// Constant along each line, like the offsets that drift and changes of the tip leave. Such a
+    /// peak may complete a pattern, and never founds one.
+    follows_lines: bool,
 }
 
 impl Peak {
+    /// A wave and its opposite are one peak.
+    fn is_near(self, wave: Complex32) -> bool {
+        let miss = (self.wave - wave).norm_sqr().min((self.wave + wave).norm_sqr());
+        miss <= DISTORTION.powi(2) * wave.norm_sqr()
+    }
+
     fn period_m(self) -> f64 {
         1e-9 / f64::from(self.wave.norm_sqr().sqrt())
     }
 }
 
-pub fn find(levelled: &Field) -> Option<Lattice> {
-    let mut peaks = Transform::of(levelled)?.peaks();
-    let strongest = *peaks.first()?;
+pub fn find(levelled: &Field, retrace: Option<&Field>) -> Option<Lattice> {
+    let transform = Transform::of(levelled)?;
+    let mut peaks = transform.peaks();
+    // A vibration is periodic in time, so its stripes slant the other way in the retrace.
+    if let Some(again) = retrace.and_then(Transform::of).map(|retrace| retrace.peaks()) {
+        peaks.retain(|peak| again.iter().any(|other| other.is_near(peak.wave)));
+    }
+    let strongest = *peaks.iter().find(|peak| !peak.follows_lines)?;
     peaks.retain(|peak| peak.power >= LEAST_SHARE * strongest.power);
-    // The peak at `factor` times another's wave. A wave and its opposite are one peak.
     let relative = |peak: &Peak, factor: Complex32| {
-        let expected = peak.wave * factor;
-        let miss = |other: &Peak| {
-            (other.wave - expected).norm_sqr().min((other.wave + expected).norm_sqr())
-        };
-        peaks.iter().copied().find(|other| miss(other) <= DISTORTION.powi(2) * expected.norm_sqr())
+        peaks.iter().copied().find(|other| other.is_near(peak.wave * factor))
     };
     let pattern = |peak: &Peak, symmetry, directions: u8, per_row_spacing: f64| {
         let turned = |turns: u8| {
@@ -74,13 +85,19 @@ pub fn find(levelled: &Field) -> Option<Lattice> {
     };
     // Only peaks about as strong as the strongest may found a lattice: among the many weak ones of
     // a zigzag, two are at right angles by chance.
-    let leading = peaks.iter().take_while(|peak| peak.power >= 0.25 * strongest.power).take(4);
+    let leads = |peak: &&Peak| !peak.follows_lines && peak.power >= 0.25 * strongest.power;
+    let mut leading = peaks.iter().filter(leads).take(4);
     let lattice =
-        leading.clone().find_map(|peak| pattern(peak, Symmetry::Hexagonal, 3, 2.0 / 3_f64.sqrt()));
+        leading.find_map(|peak| pattern(peak, Symmetry::Hexagonal, 3, 2.0 / 3_f64.sqrt()));
     lattice.or_else(|| pattern(&strongest, Symmetry::Square, 2, 1.0)).or_else(|| {
         // Paired ridges are strongest in their second harmonic.
         let fundamental = relative(&strongest, Complex32::new(0.5, 0.0)).unwrap_or(strongest);
-        Some(Lattice { symmetry: Symmetry::Stripes, period: Meters(fundamental.period_m()) })
+        let is_visible =
+            transform.power.iter().all(|power| strongest.power >= LEAST_STRIPE_SHARE * power);
+        is_visible.then(|| Lattice {
+            symmetry: Symmetry::Stripes,
+            period: Meters(fundamental.period_m()),
+        })
     })
 }
 
@@ -106,11 +123,9 @@ impl Transform {
             |index: usize, size: usize| (PI * (index as f32 + 0.5) / size as f32).sin().powi(2);
         let mut columns = vec![[Complex32::default(); SIDE]; SIDE];
         for (y, row) in rows[(rows.len() - height) / 2..][..height].iter().enumerate() {
-            // Each line has an offset of its own, from drift and from changes of the tip.
-            let offset = mean(row.iter().filter(|v| v.is_finite()).map(|v| f64::from(*v))) as f32;
             let mut line = [Complex32::default(); SIDE];
             for (x, value) in row.iter().enumerate().filter(|(_, value)| value.is_finite()) {
-                line[x].re = (value - offset) / scale * hann(x, width) * hann(y, height);
+                line[x].re = value / scale * hann(x, width) * hann(y, height);
             }
             for (column, wave) in columns.iter_mut().zip(cfft_512(&mut line)) {
                 column[y] = *wave;
@@ -129,7 +144,7 @@ impl Transform {
     /// Strongest first.
     fn peaks(&self) -> Vec<Peak> {
         let reach = (SIDE as f32 / LEAST_PIXELS_PER_PERIOD) as isize;
-        let bins = (1..=reach).flat_map(|x| (-reach..=reach).map(move |y| (x, y)));
+        let bins = (0..=reach).flat_map(|x| (-reach..=reach).map(move |y| (x, y)));
         let mut peaks: Vec<_> = bins.filter_map(|(x, y)| self.peak_at(x, y)).collect();
         peaks.sort_by(|a, b| b.power.total_cmp(&a.power));
         peaks.truncate(MOST_PEAKS);
@@ -162,6 +177,10 @@ impl Transform {
         };
         let across = per_nm(x, self.at(x - 1, y), self.at(x + 1, y), self.pitch_m.0);
         let down = per_nm(y, self.at(x, y - 1), self.at(x, y + 1), self.pitch_m.1);
-        Some(Peak { wave: Complex32::new(across, down), power })
+        Some(Peak {
+            wave: Complex32::new(across, down),
+            power,
+            follows_lines: x as f32 <= self.padding.0,
+        })
     }
 }

@@ -73,12 +73,10 @@ impl DataFile {
                 let (range, rms) = roughness(&field.values);
                 found.range = Some(signal.value(range));
                 found.rms_roughness = Some(signal.value(rms));
-                found.lattice = lattice::find(&field);
-                found.topography = self.is_height(signal).then(|| {
-                    let retrace =
-                        self.retrace(signal).and_then(|s| self.field(s, selection.region));
-                    topography(&field, slopes, retrace)
-                });
+                let retrace = self.levelled_retrace(signal, selection.region);
+                found.lattice = lattice::find(&field, retrace.as_ref());
+                found.topography =
+                    self.is_height(signal).then(|| topography(&field, slopes, retrace.as_ref()));
             }
             None => {
                 let (low, high) = value_range(&signal.values, 0.0);
@@ -93,18 +91,18 @@ impl DataFile {
     }
 
     /// The same channel, scanned the other way.
-    fn retrace(&self, signal: &Signal) -> Option<&Signal> {
-        self.channels.iter().find(|other| {
+    fn levelled_retrace(&self, signal: &Signal, region: Region) -> Option<Field> {
+        let retrace = self.channels.iter().find(|other| {
             (&other.name, &other.tags) == (&signal.name, &signal.tags)
                 && other.direction != signal.direction
-        })
+        });
+        let mut field = self.field(retrace?, region)?;
+        remove_tilt(&mut field.values, field.width);
+        Some(field)
     }
 }
 
-fn topography(levelled: &Field, slopes: (f32, f32), mut retrace: Option<Field>) -> Topography {
-    if let Some(retrace) = &mut retrace {
-        remove_tilt(&mut retrace.values, retrace.width);
-    }
+fn topography(levelled: &Field, slopes: (f32, f32), retrace: Option<&Field>) -> Topography {
     let angle = |rise_m: f32, run_m: f32| Degrees(f64::from(rise_m.atan2(run_m).to_degrees()));
     let smoothed = levelled.smoothed();
     let terraces = Terraces::of(&smoothed);
@@ -113,6 +111,6 @@ fn topography(levelled: &Field, slopes: (f32, f32), mut retrace: Option<Field>) 
         tilt: levelled.pitch_m().map(|pitch| [angle(slopes.0, pitch.0), angle(-slopes.1, pitch.1)]),
         step_heights: steps.iter().map(|step| Meters(step.height_m().into())).collect(),
         flat_regions: terraces.flat_regions(),
-        tip: tip::judge(levelled, &smoothed, retrace.as_ref(), &steps),
+        tip: tip::judge(levelled, &smoothed, retrace, &steps),
     }
 }

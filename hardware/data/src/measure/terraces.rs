@@ -9,7 +9,7 @@ use crate::stats::{mean, value_range};
 const BINS: usize = 1024;
 /// Closer levels are one terrace: a reconstruction or a hopping apex is lower than any step.
 const LEAST_STEP_M: f32 = 60e-12;
-const LEAST_TERRACE_SHARE: f32 = 0.02;
+const LEAST_TERRACE_SHARE: f32 = 0.01;
 /// Between two terraces the histogram falls below this share of the lesser peak.
 const VALLEY_DEPTH: f32 = 0.25;
 /// How far from its terrace's level a flat place may be: more than a herringbone, less than an atom.

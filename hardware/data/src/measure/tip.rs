@@ -126,21 +126,31 @@ fn lines_with_jumps(field: &Field, retrace: Option<&Field>, least_m: f32) -> usi
         .count()
 }
 
-/// A step's height over its slope half way up. The steeper quarter of the edge decides, since
-/// debris only makes it wider.
+/// A step's height over its slope half way up, wherever bare terrace lies to both sides. The flank
+/// of a mound passes the same heights, and is wide with any tip.
 fn edge_width_m(field: &Field, pitch_m: (f32, f32), steps: &[Step]) -> Option<f32> {
-    let mut widths_m = Vec::new();
-    for step in steps.iter().filter(|step| SINGLE_STEP_M.contains(&step.height_m())) {
-        let half_way_m = step.foot_m + 0.5 * step.height_m();
-        widths_m.extend(field.places().filter_map(|(x, y)| {
-            let [a, b, c, d] =
-                [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| field.at(x + dx, y + dy));
-            let is_half_way = ((a + b + c + d) / 4.0 - half_way_m).abs() < 0.15 * step.height_m();
-            let slope = || ((b + d - a - c) / pitch_m.0).hypot((c + d - a - b) / pitch_m.1) / 2.0;
-            is_half_way.then(|| step.height_m() / slope())
-        }));
-    }
-    let middle_m = median(&mut widths_m);
-    widths_m.retain(|width_m| *width_m <= middle_m);
-    (widths_m.len() >= 10).then(|| median(&mut widths_m)).filter(|width_m| width_m.is_finite())
+    let width_at = |step: &Step, (x, y): (isize, isize)| {
+        let [a, b, c, d] =
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| field.at(x + dx, y + dy));
+        let is_near = |z: f32, level_m: f32| (z - level_m).abs() < 0.15 * step.height_m();
+        let across = (b + d - a - c) / (2.0 * pitch_m.0);
+        let down = (c + d - a - b) / (2.0 * pitch_m.1);
+        let uphill = |distance_m: f32| {
+            let run_m = distance_m / across.hypot(down);
+            field.between(
+                x as f32 + 0.5 + across * run_m / pitch_m.0,
+                y as f32 + 0.5 + down * run_m / pitch_m.1,
+            )
+        };
+        let is_bare = |reach_m: f32| {
+            is_near(uphill(reach_m), step.top_m) && is_near(uphill(-reach_m), step.foot_m)
+        };
+        let is_half_way = is_near((a + b + c + d) / 4.0, 0.5 * (step.foot_m + step.top_m));
+        (is_half_way && is_bare(1.5e-9) && is_bare(3e-9))
+            .then(|| step.height_m() / across.hypot(down))
+    };
+    let single = steps.iter().filter(|step| SINGLE_STEP_M.contains(&step.height_m()));
+    let widths_m = single.flat_map(|step| field.places().filter_map(move |at| width_at(step, at)));
+    let mut widths_m: Vec<_> = widths_m.collect();
+    (widths_m.len() >= 20).then(|| median(&mut widths_m))
 }

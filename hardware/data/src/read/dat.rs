@@ -17,7 +17,8 @@ pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
             "separated by tabs as Nanonis writes it",
         ));
     }
-    let mut lines = text.lines().zip(1_usize..).filter(|(line, _)| !line.trim().is_empty());
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let mut lines = lines.zip(1_usize..).filter(|(line, _)| !line.trim().is_empty());
     let (mut entries, mut header_bytes) = (Vec::new(), 0);
     let mut next_header_line = || {
         let cut = || Error::Truncated("it has no [DATA] line with a table under it".to_owned());
@@ -38,8 +39,7 @@ pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
         return Err(Error::unexpected("the line after [DATA]", titles, "a row of titles"));
     }
 
-    // A number that has lost the end of its exponent is still a number, and a wrong one.
-    if !text.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']) {
+    if !text.ends_with(['\n', '\r']) && !last_number_is_whole(lines.clone().map(|(row, _)| row)) {
         let advice = "its last line does not end; if that line is whole, add a line end";
         return Err(Error::Truncated(advice.to_owned()));
     }
@@ -48,6 +48,15 @@ pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
     }
     let shape = Shape::Sweep { points: channels.first().map_or(0, |swept| swept.values.len()) };
     Ok(DataFile { format: Format::Dat, header: header(entries), shape, channels })
+}
+
+/// A number that has lost the end of its exponent is still a number, and a wrong one. It shows by
+/// being shorter than others in its column.
+fn last_number_is_whole<'a>(rows: impl Iterator<Item = &'a str>) -> bool {
+    let last_cells = rows.filter_map(|row| row.rsplit('\t').next());
+    let lengths: Vec<_> =
+        last_cells.map(|cell| cell.trim().trim_start_matches('-').len()).collect();
+    matches!(&lengths[..], [.., _, last] if lengths.iter().all(|length| length <= last))
 }
 
 fn push_row(channels: &mut [Signal], row: &str, line: usize) -> Result<(), Error> {

@@ -66,9 +66,9 @@ fn a_jump_between_lines_is_not_a_step() {
 
 #[test]
 fn lattices_are_told_apart_and_noise_has_none() {
-    let lattice = |directions: u8, turn: f32| {
+    let lattice = |directions: u8, turn: f32, first: f32| {
         let wave = |x: f32, y: f32, index: u8| {
-            let (sin, cos) = (0.3 + turn * f32::from(index)).sin_cos();
+            let (sin, cos) = (first + turn * f32::from(index)).sin_cos();
             (TAU * (x * cos + y * sin) / 1.5).cos()
         };
         let height =
@@ -76,10 +76,19 @@ fn lattices_are_told_apart_and_noise_has_none() {
         let found = whole(&topograph(150, 90, |x, y| 0.01 * height(x, y))).lattice;
         found.map(|lattice| (lattice.symmetry, (lattice.period.0 * 1e11).round()))
     };
-    assert_eq!(lattice(3, FRAC_PI_3), Some((Symmetry::Hexagonal, 173.0)));
-    assert_eq!(lattice(2, TAU / 4.0), Some((Symmetry::Square, 150.0)));
-    assert_eq!(lattice(1, 0.0), Some((Symmetry::Stripes, 150.0)));
-    assert_eq!(lattice(0, 0.0), None);
+    assert_eq!(lattice(3, FRAC_PI_3, 0.3), Some((Symmetry::Hexagonal, 173.0)));
+    assert_eq!(lattice(2, TAU / 4.0, 0.0), Some((Symmetry::Square, 150.0)));
+    assert_eq!(lattice(1, 0.0, 0.3), Some((Symmetry::Stripes, 150.0)));
+    assert_eq!(
+        lattice(3, FRAC_PI_3, TAU / 4.0),
+        Some((Symmetry::Hexagonal, 173.0)),
+        "along the lines"
+    );
+    assert_eq!(lattice(0, 0.0, 0.0), None);
+    assert_eq!(
+        whole(&topograph(96, 96, |x, y| 0.1 * noise(1.0, y) + 0.004 * noise(x, y))).lattice,
+        None
+    );
     assert_eq!(whole(&topograph(200, 100, terraces)).lattice, None);
 }
 
@@ -119,4 +128,13 @@ fn an_onset_is_a_bend_and_not_a_curve_or_a_clipped_end() {
     let clipped = conductance(|bias| (20.0 * bias).clamp(-10.0, 10.0));
     assert_eq!((clipped.onset, clipped.clipped_points), (None, 202));
     assert!(clipped.didv_s.iter().all(|didv| (didv - 20e-9).abs() < 3e-10));
+}
+
+#[test]
+fn a_vibration_is_no_lattice() {
+    let hum = |sign: f32| topograph(96, 96, move |x, y| 0.01 * (sign * 4.0 * x + 3.0 * y).sin());
+    let mut file = hum(1.0);
+    assert!(whole(&file).lattice.is_some());
+    file.channels[1] = hum(-1.0).channels.remove(1);
+    assert_eq!(whole(&file).lattice, None);
 }

@@ -96,7 +96,13 @@ fn a_headline_is_one_line_of_facts() {
 #[test]
 fn a_sweep_is_the_same_with_either_line_end_and_decimal_mark() {
     let with_commas = DAT.replace(".5E", ",5E").replace(".25E", ",25E");
-    for text in [DAT.to_owned(), DAT.replace('\r', ""), with_commas, format!("\u{feff}{DAT}\r\n")] {
+    for text in [
+        DAT.to_owned(),
+        DAT.replace('\r', ""),
+        DAT.replace('\n', ""),
+        with_commas,
+        format!("\u{feff}{DAT}\r\n"),
+    ] {
         let file = read(text.as_bytes()).unwrap();
         assert_eq!(
             file.headline(),
@@ -116,7 +122,15 @@ fn a_damaged_sweep_is_refused_with_its_line() {
     assert_eq!(damaged("\t0E+0", "\t0\t0"), "line 11 has 4 values under 3 titles");
     assert!(damaged("0E+0", "1,234.5").starts_with("Current [filt] on line 11 is \"1,234.5\""));
     assert!(damaged("\t", ";").contains("separated by tabs"));
-    assert!(damaged("0E+0\r\n", "1E-1").contains("cut short"));
+}
+
+#[test]
+fn a_last_line_with_no_end_is_read_unless_its_number_is_cut() {
+    let whole = b"Experiment\tSweep\n[DATA]\nBias (V)\tCurrent (A)\n0\t-1.5E-12\n1\t2.5E-12";
+    assert_eq!(read(whole).unwrap().channels[1].values, [-1.5e-12, 2.5e-12]);
+    for lost in 1..8 {
+        assert!(read(&whole[..whole.len() - lost]).is_err(), "{lost} bytes lost");
+    }
 }
 
 #[test]
