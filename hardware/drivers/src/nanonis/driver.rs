@@ -12,7 +12,7 @@ use strum::VariantArray;
 
 use super::connector::Connector;
 use super::job::Job;
-use super::link::{Link, in_doubt};
+use super::link::{KnownName, Link, in_doubt};
 use super::patience::Patience;
 use super::pause::ScanAccount;
 use super::protocol::*;
@@ -48,7 +48,9 @@ impl Nanonis {
         connector: Arc<dyn Connector>,
         clock: Arc<dyn Clock>,
     ) -> Result<Self, InstrumentError> {
-        let links = [0, 1, 2].map(|offset| Link::spawn(connector.clone(), offset, clock.clone()));
+        let name = KnownName::default();
+        let links = [0, 1, 2]
+            .map(|offset| Link::spawn(connector.clone(), offset, clock.clone(), name.clone()));
         for link in &links {
             link.call(BiasGet {}).await.map_err(|error| {
                 InstrumentError::Unreachable(format!("{error}. {CONNECTION_ADVICE}."))
@@ -56,7 +58,7 @@ impl Nanonis {
         }
         let [control, monitor, safety] = links;
         let signals = Signals::find(&control).await?;
-        let identity = identify(&control, &signals).await?;
+        let identity = identify(&control, &signals, &name).await?;
         let (scan, interruptions) = Default::default();
         Ok(Self { control, monitor, safety, clock, signals, scan, interruptions, identity })
     }
@@ -73,10 +75,14 @@ impl Nanonis {
     }
 }
 
-async fn identify(link: &Link, signals: &Signals) -> Result<Identity, InstrumentError> {
+async fn identify(
+    link: &Link,
+    signals: &Signals,
+    known: &KnownName,
+) -> Result<Identity, InstrumentError> {
     let (name, simulated) = match link.call(VersionGet {}).await {
-        Ok(Version { product, version, .. }) => {
-            (format!("{product} {version}"), product == SIMULATOR_NAME)
+        Ok(version) => {
+            (known.get_or_init(|| version.name()).clone(), version.product == SIMULATOR_NAME)
         }
         Err(error) => {
             tracing::info!(%error, "the controller did not give its version, so it counts as live");

@@ -2,7 +2,7 @@
 //! finished even if its caller has gone.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use spm::InstrumentError::{self, Rejected, Unanswered, Unreachable};
 use spm::{Clock, Seconds};
@@ -10,11 +10,17 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 
 use super::connector::{Connector, Stream};
-use super::protocol::{Command, MAX_REPLY_BYTES, Message, ReplyError, decode_reply};
+use super::protocol::{
+    Command, MAX_REPLY_BYTES, Message, ReplyError, Version, VersionGet, decode_reply,
+};
 
 /// The time allowed for connecting, and for an answer beyond the time that the work takes.
 const GRACE: Seconds = Seconds(3.0);
 const DRAIN_TIME: Seconds = Seconds(2.0);
+
+/// What the controller first called itself. A later connection is used only if it says the same,
+/// because the rules in force and the label on every result follow from it.
+pub type KnownName = Arc<OnceLock<String>>;
 
 pub struct Link {
     queue: mpsc::UnboundedSender<Exchange>,
@@ -28,9 +34,14 @@ struct Exchange {
 
 impl Link {
     /// Connects on first use, and again on the first use after any failure.
-    pub fn spawn(connector: Arc<dyn Connector>, offset: u16, clock: Arc<dyn Clock>) -> Self {
+    pub fn spawn(
+        connector: Arc<dyn Connector>,
+        offset: u16,
+        clock: Arc<dyn Clock>,
+        name: KnownName,
+    ) -> Self {
         let (queue, exchanges) = mpsc::unbounded_channel();
-        tokio::spawn(Socket { connector, offset, clock, stream: None }.serve(exchanges));
+        tokio::spawn(Socket { connector, offset, clock, name, stream: None }.serve(exchanges));
         Self { queue }
     }
 
@@ -64,6 +75,7 @@ struct Socket {
     connector: Arc<dyn Connector>,
     offset: u16,
     clock: Arc<dyn Clock>,
+    name: KnownName,
     stream: Option<Box<dyn Stream>>,
 }
 
@@ -103,7 +115,10 @@ impl Socket {
     async fn connected(&mut self) -> io::Result<Box<dyn Stream>> {
         match self.stream.take() {
             Some(stream) => Ok(stream),
-            None => within(&*self.clock, GRACE, self.connector.open(self.offset)).await,
+            None => {
+                let opening = open(&*self.connector, self.offset, self.name.get());
+                within(&*self.clock, GRACE, opening).await
+            }
         }
     }
 
@@ -133,6 +148,30 @@ impl Socket {
 
     fn address(&self) -> String {
         self.connector.address(self.offset)
+    }
+}
+
+async fn open(
+    connector: &dyn Connector,
+    offset: u16,
+    known: Option<&String>,
+) -> io::Result<Box<dyn Stream>> {
+    let mut stream = connector.open(offset).await?;
+    let Some(known) = known else { return Ok(stream) };
+    let reply = round_trip(&mut stream, &VersionGet {}.request()).await?;
+    let stranger = match decode_reply(&reply).map(|version: Version| version.name()) {
+        Ok(name) if name == *known => return Ok(stream),
+        Ok(name) => format!("{name:?}"),
+        Err(_) => "an instrument that gives no name".to_owned(),
+    };
+    Err(io::Error::other(format!(
+        "{stranger} answers there in place of {known:?}. Start Tipwright again to work with it"
+    )))
+}
+
+impl Version {
+    pub(super) fn name(&self) -> String {
+        format!("{} {}", self.product, self.version)
     }
 }
 
