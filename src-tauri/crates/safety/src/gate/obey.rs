@@ -71,30 +71,28 @@ fn limit(
             Err(format!("the {} {verb} {value}", bound.signal))
         }
     };
-    match (bound.signal, action) {
-        (Signal::Pulse, Action::Pulse { bias: Volts(value), .. })
-        | (Signal::Poke, Action::Poke { depth: Meters(value) }) => {
-            return refuse(
-                "would be",
-                (before.meets(when) && !bound.holds(value)).then_some(value),
-            );
+    let held: Vec<Bench> = match action {
+        Action::Pulse { bias, .. } => vec![before.held_at(bias)],
+        Action::Spectrum(sweep) => {
+            telling_biases(sweep, when).map(|bias| before.held_at(bias)).collect()
         }
-        (Signal::Bias, Action::Pulse { bias, .. }) => {
-            refuse("would be", breach(&before.held_at(bias)))?;
-        }
-        (Signal::Bias, Action::Spectrum(sweep)) => {
-            let mut instants = telling_biases(sweep, when).map(|bias| before.held_at(bias));
-            refuse("would pass", instants.find_map(|bench| breach(&bench)))?;
-        }
-        _ => {}
+        _ => Vec::new(),
+    };
+    if let (Signal::Pulse, Action::Pulse { bias: Volts(value), .. })
+    | (Signal::Poke, Action::Poke { depth: Meters(value) }) = (bound.signal, action)
+    {
+        let applies = held.iter().chain([before]).any(|bench| bench.meets(when));
+        return refuse("would be", (applies && !bound.holds(value)).then_some(value));
     }
 
-    let Some(value) = breach(&before.after(action)) else { return Ok(()) };
-    let kind = action.kind();
+    let (kind, after) = (action.kind(), before.after(action));
     let about_scans = matches!(bound.signal, Signal::Size | Signal::Speed);
     if uses_the_tip(kind) && (kind == ActionKind::Scan || !about_scans) {
-        return refuse("is", Some(value));
+        let sweeps_it = (kind, bound.signal) == (ActionKind::Spectrum, Signal::Bias);
+        refuse(if sweeps_it { "would pass" } else { "would be" }, held.iter().find_map(breach))?;
+        return refuse("is", breach(before).or(breach(&after)));
     }
+    let Some(value) = breach(&after) else { return Ok(()) };
     // From outside a limit, a write may head for it, or be about something else.
     let aimed_at_it = matches!(
         (bound.signal, kind),
@@ -111,7 +109,7 @@ fn limit(
     refuse("would be", (!excused).then_some(value))
 }
 
-/// The places along a sweep at which a limit on the bias can be broken, if it is anywhere:
+/// The places along a sweep at which a limit can be broken, if it is anywhere:
 /// its ends, zero, and either side of where the limit's condition turns.
 fn telling_biases(sweep: Sweep, when: Option<Condition>) -> impl Iterator<Item = Volts> {
     let turn = match when {
@@ -133,10 +131,10 @@ fn nearest_approach(action: Action, before: &Bench, region: Region) -> Meters {
     }
 }
 
-/// A move from inside a region that gets no nearer to its centre is the way out.
+/// A move from inside a region that gets no nearer to its centre and ends outside is the way out.
 fn leaves(action: Action, before: &Bench, region: Region) -> bool {
     let Action::Move(target) = action else { return false };
     let start = before.tip.distance_to(region.center);
     let nearest = nearest_approach(action, before, region);
-    target.distance_to(region.center) > start && (nearest >= start || nearest.about(start))
+    target.distance_to(region.center) > region.radius && (nearest >= start || nearest.about(start))
 }
