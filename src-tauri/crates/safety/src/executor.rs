@@ -221,34 +221,34 @@ impl<'a> Pass<'a> {
             self.heed_orders()?;
             let activity =
                 Activity::Executing { step: step.op.to_string(), number, count, time_left };
-            self.executor.emit(Event::Activity(activity.clone()));
-            self.step(step, expected, &activity).await?;
+            self.executor.emit(Event::Activity(activity));
+            if self.executor.station.controls.order() == Order::Pause {
+                self.executor.emit(Event::Activity(Activity::Pausing));
+            }
+            self.step(step, expected).await?;
             expected = &step.after;
             time_left = (time_left - step.duration).max(Seconds(0.0));
         }
         Ok(())
     }
 
-    async fn step(
-        &mut self,
-        step: &Step,
-        expected: &Bench,
-        activity: &Activity,
-    ) -> Result<(), Abort> {
+    async fn step(&mut self, step: &Step, expected: &Bench) -> Result<(), Abort> {
         let Station { journal, rulebook, clock, controls, .. } = &self.executor.station;
         match &step.op {
-            Op::Write(action) => return self.write(*action, step, expected, activity).await,
+            Op::Write(action) => return self.write(*action, step, expected).await,
             Op::Wait(time) => {
-                let paused = async {
-                    controls.until(|order| order >= Order::Pause).await;
-                    if !expected.is_held() && controls.order() == Order::Pause {
-                        self.executor.emit(Event::Activity(Activity::Paused));
+                let ended = async {
+                    let heeded = |order| order == Order::Pause || order >= self.ends_at;
+                    while controls.until(heeded).await == Order::Pause {
+                        if !expected.is_held() {
+                            self.executor.emit(Event::Activity(Activity::Paused));
+                        }
+                        controls.until(|order| order != Order::Pause).await;
                     }
-                    controls.until(|order| order >= self.ends_at).await;
                 };
                 tokio::select! {
                     () = clock.sleep(*time) => {}
-                    () = paused => return Err(Abort::Ordered),
+                    () = ended => return Err(Abort::Ordered),
                 }
                 self.lines.step(step, format!("waited {time}"));
             }

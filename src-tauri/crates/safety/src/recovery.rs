@@ -28,6 +28,10 @@ pub fn recovery(journal: &Journal, instrument: &str) -> Result<Option<Recovery>,
             }
         }
     }
+    if undo.contains(&Action::FeedbackOn) {
+        // Z has drifted unwatched and the gap is unknown, so the loop comes in from afar.
+        undo.insert(0, Action::Withdraw);
+    }
     let outcome = last_outcome.unwrap_or(Outcome::Unconfirmed);
     let unsettled = status == Status::Interrupted || outcome == Outcome::Unconfirmed;
     let recovery = Recovery { run, step: format!("{action}: {outcome}"), script: script(&undo) };

@@ -16,12 +16,12 @@ const RETRY: Seconds = Seconds(1.0);
 pub async fn watch(executor: &Executor) {
     let clock = &executor.station.clock;
     let mut tripped = Vec::new();
-    let mut lost = false;
+    let mut lost = None;
     for poll in 0_u64.. {
         let earlier = executor.doing().action;
         match executor.instrument().readings().await {
             Ok(readings) => {
-                if std::mem::take(&mut lost) {
+                if lost.take().is_some() {
                     let identity = executor.instrument().identity().clone();
                     executor.emit(Event::Connection(Connection::Connected(identity)));
                 }
@@ -34,7 +34,7 @@ pub async fn watch(executor: &Executor) {
                 }
             }
             Err(error) => {
-                if !std::mem::replace(&mut lost, true) {
+                if lost.replace(error.clone()).as_ref() != Some(&error) {
                     executor.emit(Event::Connection(Connection::Lost(error.to_string())));
                 }
                 clock.sleep(RETRY).await;

@@ -28,6 +28,8 @@ pub struct Live {
     pub connection: Connection,
     pub model: ModelState,
     pub activity: Activity,
+    /// The last activity that was no pause.
+    pub resumes_to: Activity,
     pub question: Option<Question>,
     pub approval_level: ApprovalLevel,
 }
@@ -38,6 +40,7 @@ impl Desk {
             connection: Connection::NotConnected,
             model: ModelState::NotLoaded,
             activity: Activity::Idle,
+            resumes_to: Activity::Idle,
             question: None,
             approval_level,
         };
@@ -64,7 +67,12 @@ impl Desk {
         match &event {
             Event::Connection(connection) => live.connection = connection.clone(),
             Event::Model(model) => live.model = model.clone(),
-            Event::Activity(activity) => live.activity = activity.clone(),
+            Event::Activity(pause @ (Activity::Pausing | Activity::Paused)) => {
+                live.activity = pause.clone();
+            }
+            Event::Activity(activity) => {
+                (live.activity, live.resumes_to) = (activity.clone(), activity.clone());
+            }
             Event::Asked(question) => live.question = Some(question.clone()),
             Event::Closed(_) => live.question = None,
             Event::ApprovalLevel(level) => live.approval_level = *level,

@@ -19,6 +19,9 @@ impl Core {
 
     pub(crate) fn resume(&self) -> Result<(), Error> {
         self.insist_on_a_run()?;
+        if self.controls.order() == Order::Pause {
+            self.desk.emit(Event::Activity(self.desk.live().resumes_to));
+        }
         self.controls.resume();
         Ok(())
     }

@@ -32,7 +32,6 @@ impl Pass<'_> {
         action: Action,
         step: &Step,
         expected: &Bench,
-        activity: &Activity,
     ) -> Result<(), Abort> {
         let (executor, run) = (self.executor, self.run);
         let journal = &executor.station.journal;
@@ -54,7 +53,7 @@ impl Pass<'_> {
         self.hands.undo.clone_from(&step.undo);
         self.hands.bench = Some(bench.after(action));
 
-        let sent = self.send(action, &bench, activity).await;
+        let sent = self.send(action, &bench).await;
         let settled = match sent {
             Ok(_) if step.after.gap == Gap::Regulated && action.kind() != ActionKind::Frame => {
                 self.settle().await
@@ -65,6 +64,11 @@ impl Pass<'_> {
         executor.doing.lock().action = None;
 
         let mut ending = match (&sent, &after, settled) {
+            (Err(InstrumentError::Rejected(why)), ..) if self.heed_orders().is_err() => Ending {
+                outcome: Outcome::Stopped,
+                detail: why.clone(),
+                abort: Some(Abort::Ordered),
+            },
             (Err(error), ..) => Ending::of_error(action, error),
             (Ok(_), Err(error), _) => Ending::unread(action, &error.to_string()),
             (Ok(measured), Ok(after), settled) => {
@@ -114,7 +118,6 @@ impl Pass<'_> {
         &self,
         action: Action,
         bench: &Bench,
-        activity: &Activity,
     ) -> Result<Option<Measurement>, InstrumentError> {
         {
             let mut doing = self.executor.doing.lock();
@@ -128,18 +131,19 @@ impl Pass<'_> {
         tokio::select! {
             biased;
             result = self.executor.instrument().perform(action, &onlooker) => result,
-            never = self.supervise(action, activity) => match never {},
+            never = self.supervise(action) => match never {},
         }
     }
 
     /// Carries out the operator's orders while an action runs.
-    async fn supervise(&self, action: Action, activity: &Activity) -> std::convert::Infallible {
+    async fn supervise(&self, action: Action) -> std::convert::Infallible {
         let (instrument, station) = (self.executor.instrument(), &self.executor.station);
-        let show = |activity| self.executor.emit(Event::Activity(activity));
         let heeded = |order| order == Order::Pause || order >= self.ends_at;
         while station.controls.until(heeded).await == Order::Pause {
             let held = action == Action::Scan && instrument.pause_scan(true).await.is_ok();
-            show(if held { Activity::Paused } else { Activity::Pausing });
+            if held && station.controls.order() == Order::Pause {
+                self.executor.emit(Event::Activity(Activity::Paused));
+            }
             if station.controls.until(|order| order != Order::Pause).await != Order::Go {
                 continue;
             }
@@ -148,7 +152,6 @@ impl Pass<'_> {
             {
                 self.executor.emit(Event::Alarm(format!("The scan may not have resumed: {error}")));
             }
-            show(activity.clone());
         }
         loop {
             station.clock.sleep(HALT_AGAIN).await;
