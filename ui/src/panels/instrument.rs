@@ -2,7 +2,7 @@
 
 use api::spm::{Feedback, Identity, Quantity, Readings};
 use api::{Activity, Request};
-use egui::{Align, Align2, Color32, Key, Label, Layout, Modifiers, Sense, Sides, Ui, vec2};
+use egui::{Align, Align2, Color32, Key, Label, Layout, Sense, Sides, Ui, vec2};
 
 use super::View;
 use crate::design::tokens::{Font, Palette, RADIUS, space};
@@ -80,7 +80,7 @@ fn reading_ui(ui: &mut Ui, width: f32, name: &str, value: &str, color: Color32) 
     });
 }
 
-/// Right to left. These are drawn first in a frame, so no other widget can take their keys.
+/// Right to left. Their keys work whatever has the focus and whatever else is held.
 fn controls_ui(ui: &mut Ui, view: &mut View) {
     let palette = Palette::of(ui);
     let withdraw = widgets::button(widgets::labelled(icon::WITHDRAW, "Withdraw"));
@@ -107,5 +107,5 @@ fn control_ui(ui: &mut Ui, button: egui::Button, key: Key, key_color: Color32, h
     let keycap = Font::Caption.text(key.name()).color(key_color);
     let button = button.right_text(keycap).min_size(vec2(112.0, HEIGHT));
     let is_clicked = ui.add(button).on_hover_text(help).clicked();
-    is_clicked || (ui.is_enabled() && super::first_press(ui, Modifiers::NONE, key))
+    is_clicked || (ui.is_enabled() && super::first_press(ui, key, |_| true))
 }

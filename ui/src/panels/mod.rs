@@ -55,12 +55,12 @@ pub enum Tab {
     Search,
 }
 
-/// Whether `key` went down in this frame with at least these modifiers. Holding it counts once.
-fn first_press(ui: &egui::Ui, needed: egui::Modifiers, key: egui::Key) -> bool {
+/// Whether `key` went down in this frame with modifiers that fit. Holding it counts once.
+fn first_press(ui: &egui::Ui, key: egui::Key, fit: impl Fn(egui::Modifiers) -> bool) -> bool {
     ui.input(|input| {
         input.events.iter().any(|event| {
             matches!(event, egui::Event::Key { key: down, pressed: true, repeat: false, modifiers, .. }
-                if *down == key && modifiers.contains(needed))
+                if *down == key && fit(*modifiers))
         })
     })
 }

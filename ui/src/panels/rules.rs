@@ -147,9 +147,8 @@ impl Rules {
 
     fn removal_ui(&mut self, ui: &mut Ui, record: &RuleRecord, view: &mut View) {
         let palette = Palette::of(ui);
-        let is_simulated = view.state.is_simulated();
-        let warning = if is_simulated && record.met_hardware {
-            "It will stop binding the simulator. It will still bind real instruments."
+        let warning = if view.state.is_simulated() {
+            "It will stop binding the simulator. If it guards a real instrument, it goes on doing so."
         } else {
             "Plans will no longer be checked against this rule."
         };

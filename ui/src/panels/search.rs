@@ -45,10 +45,10 @@ impl Search {
             match latest.map(|search| &search.answer) {
                 None => drop(text::caption(ui, "Searching…")),
                 Some(Err(cause)) => widgets::error(ui, cause),
-                Some(Ok(hits)) if hits.is_empty() => {
+                Some(Ok(found)) if found.hits.is_empty() => {
                     widgets::empty(ui, 240.0, icon::SEARCH, "Nothing matches.");
                 }
-                Some(Ok(hits)) => hits.iter().for_each(|hit| hit_ui(ui, hit, view)),
+                Some(Ok(found)) => found.hits.iter().for_each(|hit| hit_ui(ui, hit, view)),
             }
         });
     }

@@ -1,6 +1,6 @@
 //! The bottom bar: the instrument's address, the model, the approval level and the memory gauge.
 
-use api::{ApprovalLevel, ModelState, Request, Snapshot};
+use api::{ApprovalLevel, MemoryStats, ModelState, Request, Snapshot};
 use egui::{Theme, Ui};
 
 use super::{View, memory};
@@ -89,6 +89,9 @@ fn gauge_ui(ui: &mut Ui, view: &mut View) {
         view.calls.send_once(Request::Compress);
     }
     let stats = view.state.memory;
+    if stats == MemoryStats::default() {
+        return;
+    }
     text::caption(ui, format!("{} / {} tokens", stats.active_tokens, stats.budget_tokens));
     memory::budget_meter_ui(ui, 64.0, stats);
     text::caption(ui, icon::MEMORY);

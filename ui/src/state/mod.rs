@@ -8,7 +8,7 @@ mod tests;
 
 use api::spm::{Identity, Seconds};
 use api::{
-    Activity, Compression, Connection, Error, Event, Hit, MemoryStats, PlanView, Question, Request,
+    Activity, Compression, Connection, Error, Event, MemoryStats, PlanView, Question, Request,
     Response, RuleBook, RuleId, RuleReview, Snapshot, Status, Update,
 };
 
@@ -54,7 +54,7 @@ pub struct State {
     pub context: Option<Result<String, String>>,
     pub review: Option<Answered<String, RuleReview>>,
     pub dry_run: Option<Answered<(String, Vec<RuleId>), PlanView>>,
-    pub search: Option<Answered<String, Vec<Hit>>>,
+    pub search: Option<Answered<String, api::Recalled>>,
     /// A message that started no run, and why not.
     pub unsent: Option<(String, Error)>,
     pub alarms: Vec<String>,
@@ -154,6 +154,7 @@ impl State {
             Event::RulesChanged => self.rules_changed(calls),
             Event::Memory(stats) => self.set_memory(stats, calls),
             Event::Alarm(text) => self.raise(text),
+            Event::Progress(_) | Event::Imported(_) => {}
         }
     }
 

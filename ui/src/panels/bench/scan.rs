@@ -48,13 +48,16 @@ impl ScanView {
         let look = self.look;
         let painted = self.painted(ui, scan, state.bench.scan_revision);
         let height = ui.available_height() - CONTROL_HEIGHT - space::S;
+        let room = vec2(ui.available_width() - SCALE_WIDTH - space::S, height);
+        let size = AXES + Vec2::splat((room - AXES).min_elem());
+        let margin = (room - size) / 2.0;
+        ui.add_space(margin.y);
         ui.horizontal_top(|ui| {
-            let room = vec2(ui.available_width() - SCALE_WIDTH - space::S, height);
-            let size = AXES + Vec2::splat((room - AXES).min_elem());
-            ui.add_space((room.x - size.x) / 2.0);
+            ui.add_space(margin.x);
             let frame = plot_ui(ui, size, scan, &painted.texture, state);
             scale_ui(ui, frame, look.map, painted.span);
         });
+        ui.add_space(margin.y);
         widgets::controls(ui, |ui| {
             widgets::segmented(ui, &mut self.look.map, &MAPS);
             widgets::segmented(ui, &mut self.look.is_raw, &[(false, "Levelled"), (true, "Raw")]);

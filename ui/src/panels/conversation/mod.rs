@@ -2,12 +2,11 @@
 
 mod progress;
 mod question;
+mod tail;
 mod transcript;
 
 use api::{Error, ModeChoice, Request};
-use egui::{
-    Align, Frame, Id, Key, KeyboardShortcut, Margin, Modifiers, Panel, ScrollArea, TextEdit, Ui,
-};
+use egui::{Frame, Id, Key, KeyboardShortcut, Margin, Modifiers, Panel, ScrollArea, TextEdit, Ui};
 
 use super::{Link, View};
 use crate::design::tokens::{Font, Palette, space};
@@ -31,8 +30,7 @@ pub struct Conversation {
     /// Why the last message started no run.
     error: Option<Error>,
     has_had_focus: bool,
-    /// The end of the transcript is to be brought into view.
-    jumps_to_end: bool,
+    tail: tail::Tail,
     question: question::Card,
 }
 
@@ -47,11 +45,14 @@ impl Conversation {
             progress::progress_ui(ui, view.state);
             self.composer_ui(ui, view);
         });
-        let scroll = ScrollArea::vertical().auto_shrink(false).stick_to_bottom(true);
-        scroll.show(ui, |ui| {
+        if view.state.question().is_some_and(|question| self.question.turn_to(question)) {
+            self.tail.follow();
+        }
+        let shown = self.tail.scroll_area().show(ui, |ui| {
             let margin = Margin { left: 16, right: 16, top: 16, bottom: 0 };
             widgets::full_width(ui, Frame::new().inner_margin(margin), |ui| self.runs_ui(ui, view));
         });
+        self.tail.keep_up(ui, &shown);
     }
 
     /// Nothing that was typed is lost: a message that started no run comes back, before any newer text.
@@ -76,11 +77,7 @@ impl Conversation {
             ui.push_id(log.run.id, |ui| transcript::run_ui(ui, log, view));
         }
         if let Some(question) = view.state.question() {
-            self.jumps_to_end |= self.question.turn_to(question);
             self.question.ui(ui, question, self.message.trim().is_empty(), view);
-        }
-        if std::mem::take(&mut self.jumps_to_end) {
-            ui.scroll_to_cursor(Some(Align::BOTTOM));
         }
     }
 
@@ -131,7 +128,7 @@ impl Conversation {
                 self.error = None;
             }
             let can_send = !view.state.is_busy() && !self.message.trim().is_empty();
-            let mut sends = has_focus && is_enter_pressed_alone(ui);
+            let mut sends = has_focus && super::first_press(ui, Key::Enter, |held| held.is_none());
             let modes = |ui: &mut Ui| {
                 widgets::segmented(ui, &mut self.mode, &MODES);
                 text::caption(ui, mode_help(self.mode));
@@ -143,15 +140,11 @@ impl Conversation {
             if sends && can_send {
                 let text = std::mem::take(&mut self.message).trim().to_owned();
                 view.calls.send(Request::Say { text, mode: self.mode });
-                (self.error, self.jumps_to_end, self.has_had_focus) = (None, true, false);
+                (self.error, self.has_had_focus) = (None, false);
+                self.tail.follow();
             }
         });
     }
-}
-
-fn is_enter_pressed_alone(ui: &Ui) -> bool {
-    let with = |modifiers| super::first_press(ui, modifiers, Key::Enter);
-    with(Modifiers::NONE) && !with(Modifiers::SHIFT) && !with(Modifiers::COMMAND)
 }
 
 fn mode_help(mode: ModeChoice) -> &'static str {

@@ -83,7 +83,8 @@ fn buttons_ui(ui: &mut Ui, [yes, no]: [&str; 2], takes_keys: bool) -> Option<boo
             let hint = format!("{} to {}", ui.ctx().format_shortcut(&AGREE), yes.to_lowercase());
             ui.label(Font::Caption.text(hint).color(Palette::of(ui).faint));
         }
-        let agrees = agrees || (takes_keys && first_press(ui, AGREE.modifiers, AGREE.logical_key));
+        let agrees =
+            agrees || (takes_keys && first_press(ui, AGREE.logical_key, |held| held.command));
         (agrees || declines).then_some(!declines)
     })
 }
