@@ -1,7 +1,6 @@
 //! Our side of `benches/encoders.py`: answers each line of JSON with another.
 
 use std::error::Error;
-use std::time::Instant;
 
 use models::encoders::{Encoders, Filter};
 use serde::Deserialize;
@@ -23,9 +22,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     };
     let encoders = Encoders::with(embedding.parse()?, precision.parse()?);
     for line in std::io::stdin().lines() {
-        let (job, start) = (serde_json::from_str(&line?)?, Instant::now());
-        let result = run(&encoders, job).await?;
-        println!("{}", json!({ "wall_s": start.elapsed().as_secs_f64(), "result": result }));
+        println!("{}", run(&encoders, serde_json::from_str(&line?)?).await?);
     }
     Ok(())
 }

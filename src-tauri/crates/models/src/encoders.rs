@@ -13,11 +13,14 @@ mod linear;
 mod norm;
 mod pieces;
 mod reranker;
+#[cfg(test)]
+mod tests;
 mod topics;
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use candle_core::{CpuStorage, Layout};
+use candle_core::{Context, CpuStorage, Layout};
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
@@ -128,8 +131,18 @@ impl Encoders {
 
 /// The elements that a custom operation was given.
 fn floats<'a>(storage: &'a CpuStorage, layout: &Layout) -> candle_core::Result<&'a [f32]> {
-    let Some((start, end)) = layout.contiguous_offsets() else {
-        candle_core::bail!("the encoder's operations need contiguous tensors")
-    };
-    Ok(&storage.as_slice()?[start..end])
+    Ok(&storage.as_slice()?[elements(layout)?])
+}
+
+fn floats_mut<'a>(
+    storage: &'a mut CpuStorage,
+    layout: &Layout,
+) -> candle_core::Result<&'a mut [f32]> {
+    let CpuStorage::F32(values) = storage else { candle_core::bail!("expected an f32 tensor") };
+    Ok(&mut values[elements(layout)?])
+}
+
+fn elements(layout: &Layout) -> candle_core::Result<Range<usize>> {
+    let (start, end) = layout.contiguous_offsets().context("expected a contiguous tensor")?;
+    Ok(start..end)
 }

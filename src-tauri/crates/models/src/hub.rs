@@ -7,6 +7,7 @@ use hf_hub::api::tokio::{ApiBuilder, Progress};
 use hf_hub::{Cache, Repo, RepoType};
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 
 use crate::Loading;
 
@@ -42,6 +43,17 @@ impl Pinned {
     pub fn read(self, path: &Path) -> Result<Vec<u8>, HubError> {
         let bytes = std::fs::read(path).map_err(HubError::at(path))?;
         if sha256(&bytes) == self.sha256 { Ok(bytes) } else { Err(HubError::Damaged(path.into())) }
+    }
+
+    /// So that a file too large to hash at each start can be trusted once it is in the cache.
+    fn keep_if_intact(self, path: &Path) -> std::io::Result<()> {
+        let mut digest = Sha256::new();
+        std::io::copy(&mut std::fs::File::open(path)?, &mut digest)?;
+        if format!("{:x}", digest.finalize()) == self.sha256 {
+            return Ok(());
+        }
+        std::fs::remove_file(path)?;
+        Err(std::io::Error::other("what arrived has the wrong checksum"))
     }
 }
 
@@ -106,6 +118,9 @@ impl Hub {
                 report(Loading::Downloading { file: file.name.into(), done_bytes, total_bytes });
             }
             if let Some(path) = finished {
+                let downloaded = path.clone();
+                let check = spawn_blocking(move || file.keep_if_intact(&downloaded)).await;
+                check.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
                 return Ok(path);
             }
         }

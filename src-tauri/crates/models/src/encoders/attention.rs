@@ -3,13 +3,13 @@
 //! Each vector lane holds one query. The softmax thus needs no sums across lanes, and a short
 //! sequence costs no more for each piece than a long one.
 
+use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
 use candle_core::{CpuStorage, CustomOp1, D, Layout, Shape, Tensor};
 use rayon::prelude::*;
-use rten_simd::ops::{BitOps, FloatOps, NumOps};
-use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::Exp;
+use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps};
+use rten_simd::{Isa, Simd, SimdOp};
 
 use super::floats;
 
@@ -85,7 +85,7 @@ impl SimdOp for Head<'_> {
         let mut tile = vec![0.0; depth * 2 * lanes];
         let mut queries = vec![[ops.zero(); 2]; depth];
         let mut scores = vec![[ops.zero(); 2]; longest];
-        let scale = ops.splat((depth as f32).sqrt().recip());
+        let scale = ops.splat(LOG2_E / (depth as f32).sqrt());
 
         for sequence in sequences {
             let length = sequence.len();
@@ -145,7 +145,7 @@ fn multiply<I: Isa>(isa: I, left: &[[f32; ROWS]], right: &[[I::F32; 2]]) -> [[I:
     sums
 }
 
-/// Leaves the softmax's numerators, and returns the reciprocals of their sums.
+/// Takes scores to base 2. Leaves the softmax's numerators, and returns the reciprocals of their sums.
 #[inline(always)]
 fn exponentiate<I: Isa>(isa: I, scores: &mut [[I::F32; 2]]) -> [I::F32; 2] {
     let ops = isa.f32();
@@ -156,9 +156,26 @@ fn exponentiate<I: Isa>(isa: I, scores: &mut [[I::F32; 2]]) -> [I::F32; 2] {
     let mut sums = [ops.zero(); 2];
     for pair in scores {
         for ((score, sum), best) in pair.iter_mut().zip(&mut sums).zip(best) {
-            *score = Exp::apply(isa, ops.max(ops.sub(*score, best), ops.splat(LOWEST_SCORE)));
+            *score = exp2(isa, ops.max(ops.sub(*score, best), ops.splat(LOWEST_SCORE)));
             *sum = ops.add(*sum, *score);
         }
     }
     [ops.reciprocal(sums[0]), ops.reciprocal(sums[1])]
+}
+
+/// 2ˣ to f32's precision, for an `x` whose result is a normal number.
+#[inline(always)]
+fn exp2<I: Isa>(isa: I, x: I::F32) -> I::F32 {
+    /// 2ˣ between -½ and ½. The highest power comes first.
+    const FIT: [f32; 6] = [0.0013267018, 0.009675507, 0.05550743, 0.2402212, 0.69314694, 1.0000001];
+    /// Adding this rounds to a whole number, and leaves that in the lowest bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let ops = isa.f32();
+    let whole = ops.add(x, ops.splat(ROUNDER));
+    let (fraction, mut power) = (ops.sub(x, ops.sub(whole, ops.splat(ROUNDER))), ops.splat(FIT[0]));
+    for &coefficient in &FIT[1..] {
+        power = ops.mul_add(power, fraction, ops.splat(coefficient));
+    }
+    let exponent = isa.i32().shift_left::<23>(whole.reinterpret_cast());
+    isa.i32().add(power.reinterpret_cast(), exponent).reinterpret_cast()
 }

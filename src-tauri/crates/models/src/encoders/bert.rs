@@ -94,17 +94,20 @@ impl Bert {
     ) -> Result<Vec<T>> {
         let encode = |batch| {
             let (mut states, mut spans) = self.embed(batch)?;
+            let mut scratch = self.layers[0].scratch(states.dim(0)?)?;
             for (index, layer) in self.layers.iter().enumerate() {
                 let attention = Attention { heads: self.shape.heads, sequences: &spans };
-                let mut context = attention.forward(&layer.project.forward(&states)?)?;
+                scratch.projected.inplace_op2(&states, &layer.project)?;
+                let mut context = attention.forward(&scratch.projected)?;
                 if wanted == Wanted::First && index + 1 == self.layers.len() {
                     let firsts = spans.iter().map(|span| span.start as u32);
                     let firsts = Tensor::from_iter(firsts, &Device::Cpu)?;
                     states = states.index_select(&firsts, 0)?;
                     context = context.contiguous()?.index_select(&firsts, 0)?;
                     spans = (0..spans.len()).map(|row| row..row + 1).collect();
+                    scratch = layer.scratch(spans.len())?;
                 }
-                states = layer.update(&states, &context)?;
+                layer.update(&states, &context, &scratch)?;
             }
             spans
                 .iter()
@@ -117,16 +120,17 @@ impl Bert {
 
     /// How much each piece attends to each other, summed over the layers from `first_layer` on.
     pub fn attention(&self, sequence: Sequence, first_layer: usize) -> Result<Vec<Vec<f32>>> {
-        let (mut states, spans) = self.embed(&[sequence])?;
+        let (states, spans) = self.embed(&[sequence])?;
+        let scratch = self.layers[0].scratch(states.dim(0)?)?;
         let (heads, mut weights) = (self.shape.heads, Vec::new());
         for (index, layer) in self.layers.iter().enumerate() {
-            let projected = layer.project.forward(&states)?;
+            scratch.projected.inplace_op2(&states, &layer.project)?;
             if index >= first_layer {
-                weights.push(attention::weights(&projected, heads)?);
+                weights.push(attention::weights(&scratch.projected, heads)?);
             }
             if index + 1 < self.layers.len() {
-                let context = Attention { heads, sequences: &spans }.forward(&projected)?;
-                states = layer.update(&states, &context)?;
+                let context = Attention { heads, sequences: &spans }.forward(&scratch.projected)?;
+                layer.update(&states, &context, &scratch)?;
             }
         }
         Ok(Tensor::stack(&weights, 0)?.sum(0)?.to_vec2()?)
@@ -169,6 +173,13 @@ fn batches(mut sequences: &[Sequence]) -> Vec<&[Sequence]> {
     batches
 }
 
+/// What every layer writes to in turn. Fresh tensors would cost a twentieth more time.
+struct Scratch {
+    projected: Tensor,
+    merged: Tensor,
+    expanded: Tensor,
+}
+
 struct Layer {
     /// To query, key and value.
     project: Linear,
@@ -194,12 +205,26 @@ impl Layer {
         })
     }
 
-    /// The next states, given what attention gathered.
-    fn update(&self, states: &Tensor, context: &Tensor) -> candle_core::Result<Tensor> {
-        let merged = self.merge.forward(context)?;
+    fn scratch(&self, rows: usize) -> candle_core::Result<Scratch> {
+        Ok(Scratch {
+            projected: self.project.blank_output(rows)?,
+            merged: self.merge.blank_output(rows)?,
+            expanded: self.expand.blank_output(rows)?,
+        })
+    }
+
+    /// Replaces the states with the next ones, given what attention gathered.
+    fn update(
+        &self,
+        states: &Tensor,
+        context: &Tensor,
+        scratch: &Scratch,
+    ) -> candle_core::Result<()> {
+        let Scratch { merged, expanded, .. } = scratch;
+        merged.inplace_op2(context, &self.merge)?;
         merged.inplace_op2(states, &self.merge_norm)?;
-        let next = self.contract.forward(&self.expand.forward(&merged)?)?;
-        next.inplace_op2(&merged, &self.contract_norm)?;
-        Ok(next)
+        expanded.inplace_op2(merged, &self.expand)?;
+        states.inplace_op2(expanded, &self.contract)?;
+        states.inplace_op2(merged, &self.contract_norm)
     }
 }

@@ -4,13 +4,14 @@
 mod avx2;
 mod portable;
 
-use candle_core::{CpuStorage, CustomOp1, Device, Layout, Shape, Tensor};
+use candle_core::{CpuStorage, DType, Device, InplaceOp2, Layout, Tensor};
 use rayon::prelude::*;
-use rten_simd::SimdUnaryOp;
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, SimdUnaryOp};
 use rten_vecmath::Gelu;
 
 use super::checkpoint::Checkpoint;
-use super::{Result, floats};
+use super::{Result, floats, floats_mut};
 
 /// Rows that go through a layer together: enough to repay fetching its weights, and few enough
 /// to stay in the cache.
@@ -73,7 +74,14 @@ impl Linear {
     }
 
     pub fn forward(&self, input: &Tensor) -> candle_core::Result<Tensor> {
-        input.apply_op1_no_bwd(self)
+        let output = self.blank_output(input.dim(0)?)?;
+        output.inplace_op2(input, self)?;
+        Ok(output)
+    }
+
+    /// For use as an operation in place, which overwrites it.
+    pub fn blank_output(&self, rows: usize) -> candle_core::Result<Tensor> {
+        Tensor::zeros((rows, self.bias.len()), DType::F32, &Device::Cpu)
     }
 
     fn block(&self, input: &[f32], output: &mut [f32]) -> candle_core::Result<()> {
@@ -88,31 +96,61 @@ impl Linear {
                 output.copy_from_slice(&sums.flatten_all()?.to_vec1()?);
             }
         }
-        if self.gelu {
-            Gelu {}.map_mut(output);
+        match self.weights {
+            _ if !self.gelu => {}
+            Weights::F32(_) => Gelu {}.map_mut(output),
+            _ => QuickGelu.map_mut(output),
         }
         Ok(())
     }
 }
 
-impl CustomOp1 for Linear {
+/// GELU to within 3e-4, which is far below the rounding to eight bits that follows.
+struct QuickGelu;
+
+impl SimdUnaryOp<f32> for QuickGelu {
+    #[inline(always)]
+    fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
+        /// A minimax fit of (Φ(x) - ½) / x in x², up to `REACH`. The highest power comes first.
+        const FIT: [f32; 7] = [
+            2.394433e-8,
+            -1.6657985e-6,
+            4.9491e-5,
+            -8.315609e-4,
+            8.876335e-3,
+            -6.486834e-2,
+            0.3981853,
+        ];
+        const REACH: f32 = 4.0;
+        let ops = isa.f32();
+        let x = ops.max(x, ops.splat(-REACH));
+        let near = ops.min(x, ops.splat(REACH));
+        let (square, mut slope) = (ops.mul(near, near), ops.splat(FIT[0]));
+        for &coefficient in &FIT[1..] {
+            slope = ops.mul_add(slope, square, ops.splat(coefficient));
+        }
+        ops.mul(x, ops.mul_add(slope, near, ops.splat(0.5)))
+    }
+}
+
+impl InplaceOp2 for Linear {
     fn name(&self) -> &'static str {
         "linear"
     }
 
     fn cpu_fwd(
         &self,
-        storage: &CpuStorage,
+        output: &mut CpuStorage,
+        output_layout: &Layout,
+        input: &CpuStorage,
         layout: &Layout,
-    ) -> candle_core::Result<(CpuStorage, Shape)> {
+    ) -> candle_core::Result<()> {
         let ((rows, inputs), outputs) = (layout.shape().dims2()?, self.bias.len());
         let blocks = rows.div_ceil(MAX_BLOCK_ROWS).next_multiple_of(rayon::current_num_threads());
         let block_rows = rows.div_ceil(blocks).next_multiple_of(MIN_BLOCK_ROWS);
-        let mut output = vec![0.0; rows * outputs];
-        floats(storage, layout)?
+        floats(input, layout)?
             .par_chunks(block_rows * inputs)
-            .zip(output.par_chunks_mut(block_rows * outputs))
-            .try_for_each(|(input, output)| self.block(input, output))?;
-        Ok((CpuStorage::F32(output), (rows, outputs).into()))
+            .zip(floats_mut(output, output_layout)?.par_chunks_mut(block_rows * outputs))
+            .try_for_each(|(input, output)| self.block(input, output))
     }
 }

@@ -5,7 +5,7 @@ use rten_simd::{Isa, SimdOp};
 use rten_vecmath::{Normalize, NormalizeOptions, Sum, SumSquareSub};
 
 use super::checkpoint::Checkpoint;
-use super::{Result, floats};
+use super::{Result, floats, floats_mut};
 
 const EPSILON: f32 = 1e-12;
 
@@ -33,14 +33,9 @@ impl InplaceOp2 for AddNorm {
         residual: &CpuStorage,
         residual_layout: &Layout,
     ) -> candle_core::Result<()> {
-        match (values, layout.contiguous_offsets()) {
-            (CpuStorage::F32(values), Some((start, end))) if layout == residual_layout => {
-                let residual = floats(residual, residual_layout)?;
-                Rows { norm: self, values: &mut values[start..end], residual }.dispatch();
-                Ok(())
-            }
-            _ => candle_core::bail!("add-norm needs two contiguous f32 tensors of one shape"),
-        }
+        let (values, residual) = (floats_mut(values, layout)?, floats(residual, residual_layout)?);
+        Rows { norm: self, values, residual }.dispatch();
+        Ok(())
     }
 }
 

@@ -9,20 +9,23 @@
 use std::arch::x86_64::{__m256, __m256i};
 
 use bytemuck::{Zeroable, cast};
-use pulp::Simd;
 use pulp::x86::V3;
+use pulp::{NullaryFnOnce, Simd};
 
 /// Inputs that share a scale. Of each four, one lane takes the first two and its neighbour the rest.
 const BLOCK: usize = 128;
 const QUADS: usize = BLOCK / 4;
 /// Rounding 64 values adds at most 4 to their length.
 const MAX_LENGTH: f32 = 177.0;
-/// For a value or the sum of a pair. `vpmaddubsw` cannot saturate, as 255 × 128 < 2¹⁵.
+/// For a value, and for the sum of a pair of weights: `vpmaddubsw` cannot saturate, as 255 × 128 < 2¹⁵.
 const MAX_LEVEL: f32 = 127.0;
+/// Above the values whose squares underflow.
+const MIN_STEP: f32 = 1e-18;
 
 /// A tile of the output, whose sums stay in registers.
 const TILE_ROWS: usize = 4;
 const TILE_VECTORS: usize = 2;
+const UNROLL: usize = 4;
 const LANES: usize = 8;
 const TILE_COLUMNS: usize = TILE_VECTORS * LANES;
 
@@ -57,43 +60,63 @@ impl Weights {
         if !inputs.is_multiple_of(BLOCK) || !weights.len().is_multiple_of(inputs * TILE_COLUMNS) {
             return None;
         }
-        let mut blocks = Vec::with_capacity(weights.len() / (BLOCK * TILE_COLUMNS));
-        V3::vectorize(
-            simd,
-            #[inline(always)]
-            || {
-                for columns in weights.chunks(inputs * TILE_COLUMNS) {
-                    for block in 0..inputs / BLOCK {
-                        blocks.push(pack_weights(simd, columns, inputs, block));
-                    }
-                }
-            },
-        );
-        Some(Self { simd, inputs, blocks })
+        Some(Self { simd, inputs, blocks: simd.vectorize(Pack { simd, weights, inputs }) })
     }
 
     pub fn multiply(&self, input: &[f32], bias: &[f32], output: &mut [f32]) {
-        let (simd, depth, outputs) = (self.simd, self.inputs / BLOCK, bias.len());
-        V3::vectorize(
-            simd,
-            #[inline(always)]
-            || {
-                let input = pack_input(simd, input, self.inputs);
-                let panels = self.blocks.chunks(depth).zip(bias.as_chunks().0);
-                for (panel, (weights, bias)) in panels.enumerate() {
-                    let tiles = input.chunks(depth).zip(output.chunks_mut(TILE_ROWS * outputs));
-                    for (input, output) in tiles {
-                        let tile = multiply_tile(simd, input, weights, bias);
-                        for (row, sums) in tile.into_iter().enumerate() {
-                            let start = row * outputs + panel * TILE_COLUMNS;
-                            if let Some(output) = output.get_mut(start..start + TILE_COLUMNS) {
-                                output.copy_from_slice(&cast::<_, [f32; TILE_COLUMNS]>(sums));
-                            }
-                        }
+        self.simd.vectorize(Multiply { weights: self, input, bias, output });
+    }
+}
+
+// These two are not closures because a closure may not be inlined, and then has no AVX2.
+struct Pack<'a> {
+    simd: V3,
+    weights: &'a [f32],
+    inputs: usize,
+}
+
+struct Multiply<'a> {
+    weights: &'a Weights,
+    input: &'a [f32],
+    bias: &'a [f32],
+    output: &'a mut [f32],
+}
+
+impl NullaryFnOnce for Pack<'_> {
+    type Output = Vec<WeightBlock>;
+
+    #[inline(always)]
+    fn call(self) -> Self::Output {
+        let mut blocks = Vec::with_capacity(self.weights.len() / (BLOCK * TILE_COLUMNS));
+        for columns in self.weights.chunks(self.inputs * TILE_COLUMNS) {
+            for block in 0..self.inputs / BLOCK {
+                blocks.push(pack_weights(self.simd, columns, self.inputs, block));
+            }
+        }
+        blocks
+    }
+}
+
+impl NullaryFnOnce for Multiply<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn call(self) {
+        let Self { weights: &Weights { simd, inputs, ref blocks }, input, bias, output } = self;
+        let (depth, outputs) = (inputs / BLOCK, bias.len());
+        let input = pack_input(simd, input, inputs);
+        for (panel, (weights, bias)) in blocks.chunks(depth).zip(bias.as_chunks().0).enumerate() {
+            let mut start = panel * TILE_COLUMNS;
+            for input in input.chunks(depth) {
+                for sums in multiply_tile(simd, input, weights, bias) {
+                    // The last tile may have rows to spare.
+                    if let Some(output) = output.get_mut(start..start + TILE_COLUMNS) {
+                        output.copy_from_slice(&cast::<_, [f32; TILE_COLUMNS]>(sums));
                     }
+                    start += outputs;
                 }
-            },
-        );
+            }
+        }
     }
 }
 
@@ -108,11 +131,14 @@ fn multiply_tile(
     let mut totals: [[__m256; TILE_VECTORS]; TILE_ROWS] = [cast(*bias); TILE_ROWS];
     for (input, weights) in input.iter().zip(weights) {
         let mut sums = [weights.start; TILE_ROWS];
-        for (quad, columns) in weights.quads.iter().enumerate() {
-            for (sums, row) in sums.iter_mut().zip(&input.quads) {
-                let levels = avx._mm256_set1_epi32(row[quad]);
-                for (sum, &columns) in sums.iter_mut().zip(columns) {
-                    *sum = avx2._mm256_add_epi16(*sum, avx2._mm256_maddubs_epi16(levels, columns));
+        for (round, quads) in weights.quads.as_chunks::<UNROLL>().0.iter().enumerate() {
+            for (quad, columns) in quads.iter().enumerate() {
+                for (sums, row) in sums.iter_mut().zip(&input.quads) {
+                    let levels = avx._mm256_set1_epi32(row[round * UNROLL + quad]);
+                    for (sum, &columns) in sums.iter_mut().zip(columns) {
+                        let products = avx2._mm256_maddubs_epi16(levels, columns);
+                        *sum = avx2._mm256_add_epi16(*sum, products);
+                    }
                 }
             }
         }
@@ -132,8 +158,9 @@ fn pack_weights(simd: V3, columns: &[f32], inputs: usize, block: usize) -> Weigh
     let V3 { avx, avx2, .. } = simd;
     let (mut quads, mut steps) = ([[0; TILE_COLUMNS]; QUADS], [0.0; TILE_COLUMNS]);
     for (column, step) in steps.iter_mut().enumerate() {
-        let levels;
-        (levels, *step) = quantise(simd, &columns[column * inputs..].as_chunks().0[block]);
+        let values = &columns[column * inputs..].as_chunks().0[block];
+        *step = least_step(simd, values).max(largest_pair(simd, values) / MAX_LEVEL);
+        let levels = quantise(simd, values, *step);
         for (quads, quad) in quads.iter_mut().zip(levels) {
             quads[column] = quad;
         }
@@ -154,40 +181,55 @@ fn pack_input(simd: V3, input: &[f32], inputs: usize) -> Vec<InputBlock> {
     let depth = inputs / BLOCK;
     let mut packed =
         vec![InputBlock::default(); (input.len() / inputs).div_ceil(TILE_ROWS) * depth];
-    for (row, values) in input.chunks(inputs).enumerate() {
-        for (block, values) in
-            packed[row / TILE_ROWS * depth..].iter_mut().zip(values.as_chunks().0)
-        {
-            let (levels, step) = quantise(simd, values);
-            for (unsigned, signed) in block.quads[row % TILE_ROWS].iter_mut().zip(levels) {
-                *unsigned = signed ^ Quad::from_ne_bytes([128; 4]);
+    for (tile, rows) in packed.chunks_mut(depth).zip(input.chunks(TILE_ROWS * inputs)) {
+        // In two passes, so that the square roots and divisions of several blocks overlap.
+        for (row, values) in rows.chunks(inputs).enumerate() {
+            for (block, values) in tile.iter_mut().zip(values.as_chunks().0) {
+                block.steps[row] = least_step(simd, values);
             }
-            block.steps[row % TILE_ROWS] = step;
+        }
+        for (row, values) in rows.chunks(inputs).enumerate() {
+            for (block, values) in tile.iter_mut().zip(values.as_chunks().0) {
+                let levels = quantise(simd, values, block.steps[row]);
+                for (unsigned, signed) in block.quads[row].iter_mut().zip(levels) {
+                    *unsigned = signed ^ Quad::from_ne_bytes([128; 4]);
+                }
+            }
         }
     }
     packed
 }
 
-/// Signed levels within [`MAX_LENGTH`] and [`MAX_LEVEL`], and the worth of one level.
+/// The worth of one level that keeps a block within [`MAX_LENGTH`] and [`MAX_LEVEL`].
 #[inline(always)]
-fn quantise(simd: V3, values: &[f32; BLOCK]) -> ([Quad; QUADS], f32) {
-    const SWAP_NEIGHBOURS: i32 = 0b10_11_00_01;
-    let V3 { avx, avx2, fma, .. } = simd;
-    let vectors = values.as_chunks::<LANES>().0;
-    let (sign, mut squares, mut peaks) =
-        (avx._mm256_set1_ps(-0.0), cast([0.0f32; 8]), cast([0.0f32; 8]));
-    for &vector in vectors {
-        let vector = cast(vector);
-        let pairs = avx._mm256_add_ps(vector, avx._mm256_permute_ps::<SWAP_NEIGHBOURS>(vector));
-        let peak = avx
-            ._mm256_max_ps(avx._mm256_andnot_ps(sign, vector), avx._mm256_andnot_ps(sign, pairs));
-        peaks = avx._mm256_max_ps(peaks, peak);
-        squares = fma._mm256_fmadd_ps(vector, vector, squares);
+fn least_step(simd: V3, values: &[f32; BLOCK]) -> f32 {
+    let (mut squares, mut peaks) = ([simd.splat_f32s(0.0); 2], simd.splat_f32s(0.0));
+    for &[low, high] in values.as_chunks::<LANES>().0.as_chunks().0 {
+        let (low, high) = (cast(low), cast(high));
+        peaks = simd.max_f32s(peaks, simd.max_f32s(simd.abs_f32s(low), simd.abs_f32s(high)));
+        squares[0] = simd.mul_add_f32s(low, low, squares[0]);
+        squares[1] = simd.mul_add_f32s(high, high, squares[1]);
     }
-    let [a, b, c, d, e, f, g, h]: [f32; LANES] = cast(squares);
-    let length = ((a + b) + (e + f)).max((c + d) + (g + h)).sqrt();
-    let step = (length / MAX_LENGTH).max(simd.reduce_max_f32s(cast(peaks)) / MAX_LEVEL).max(1e-18);
+    let [a, b, c, d, e, f, g, h]: [f32; LANES] = cast(simd.add_f32s(squares[0], squares[1]));
+    let length = ((a + e) + (b + f)).max((c + g) + (d + h)).sqrt();
+    let peak = simd.reduce_max_f32s(peaks);
+    (length * MAX_LENGTH.recip()).max(peak * MAX_LEVEL.recip()).max(MIN_STEP)
+}
 
+#[inline(always)]
+fn largest_pair(simd: V3, values: &[f32; BLOCK]) -> f32 {
+    let mut peaks = simd.splat_f32s(0.0);
+    for &[low, high] in values.as_chunks::<LANES>().0.as_chunks().0 {
+        let pairs = cast(simd.avx._mm256_hadd_ps(cast(low), cast(high)));
+        peaks = simd.max_f32s(peaks, simd.abs_f32s(pairs));
+    }
+    simd.reduce_max_f32s(peaks)
+}
+
+#[inline(always)]
+fn quantise(simd: V3, values: &[f32; BLOCK], step: f32) -> [Quad; QUADS] {
+    let V3 { avx, avx2, .. } = simd;
+    let vectors = values.as_chunks::<LANES>().0;
     let (scale, order) = (avx._mm256_set1_ps(step.recip()), cast([0, 4, 1, 5, 2, 6, 3, 7]));
     let mut levels = [__m256i::zeroed(); QUADS / LANES];
     for (levels, vectors) in levels.iter_mut().zip(vectors.as_chunks::<4>().0) {
@@ -199,5 +241,5 @@ fn quantise(simd: V3, values: &[f32; BLOCK]) -> ([Quad; QUADS], f32) {
         let high = avx2._mm256_packs_epi32(whole[2], whole[3]);
         *levels = avx2._mm256_permutevar8x32_epi32(avx2._mm256_packs_epi16(low, high), order);
     }
-    (cast(levels), step)
+    cast(levels)
 }

@@ -1,4 +1,8 @@
 //! Eight-bit products on `rten-gemm`, which picks VNNI, Arm's dot products or plain code.
+//!
+//! A row has one scale, so one of BERT's outliers would cost all its neighbours their precision.
+//! Inputs and weights therefore go through one Hadamard rotation, which spreads an outlier over
+//! 16 values and leaves the products as they were.
 
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps};
@@ -10,6 +14,11 @@ type Gemm = GemmExecutor<u8, i8, i32>;
 
 /// Added to a signed input to make it unsigned.
 const ZERO_POINT: u8 = 128;
+
+/// Values that are rotated together, as 16 groups of [`STRIDE`].
+const BLOCK: usize = 16 * STRIDE;
+const STRIDE: usize = 8;
+const ROTATION_GAIN: f32 = 4.0;
 
 /// Without VNNI, x86 adds pairs of products in 16 bits, which two full-range ones overflow.
 pub fn may_saturate() -> bool {
@@ -61,10 +70,10 @@ impl Weights {
     }
 }
 
-/// Gives levels within `limit` of [`ZERO_POINT`], and for each row the worth of one level.
+/// Rotates the rows. Gives levels within `limit` of [`ZERO_POINT`], and for each row the worth of one level.
 struct Quantise<'a> {
     rows: &'a [f32],
-    /// A multiple of 64.
+    /// A multiple of [`BLOCK`].
     width: usize,
     limit: f32,
 }
@@ -77,8 +86,12 @@ impl SimdOp for Quantise<'_> {
         let (ops, lanes) = (isa.f32(), isa.u8().len());
         let zero_point = ops.splat(ZERO_POINT.into());
         let (mut levels, mut steps) = (vec![0; self.rows.len()], Vec::new());
-        for (row, levels) in self.rows.chunks(self.width).zip(levels.chunks_mut(self.width)) {
-            let (least, most) = MinMax::new(row).eval(isa);
+        let mut row = vec![0.0; self.width];
+        for (plain, levels) in self.rows.chunks(self.width).zip(levels.chunks_mut(self.width)) {
+            for (rotated, &plain) in row.as_chunks_mut().0.iter_mut().zip(plain.as_chunks().0) {
+                *rotated = rotate(plain);
+            }
+            let (least, most) = MinMax::new(&row).eval(isa);
             let step = (most.max(-least) / self.limit).max(f32::MIN_POSITIVE);
             let scale = ops.splat(step.recip());
             for (values, levels) in row.chunks(lanes).zip(levels.chunks_mut(lanes)) {
@@ -90,8 +103,27 @@ impl SimdOp for Quantise<'_> {
                 let high = isa.i32().narrow_saturate(whole[2], whole[3]);
                 isa.u8().store(isa.i16().narrow_saturate(low, high), levels);
             }
-            steps.push(step);
+            steps.push(step / ROTATION_GAIN);
         }
         (levels, steps)
     }
+}
+
+#[inline(always)]
+fn rotate(values: [f32; BLOCK]) -> [f32; BLOCK] {
+    butterflies(butterflies(butterflies(butterflies(values))))
+}
+
+#[inline(always)]
+fn butterflies(values: [f32; BLOCK]) -> [f32; BLOCK] {
+    let mut result = [0.0; BLOCK];
+    for group in 0..BLOCK / STRIDE / 2 {
+        for lane in 0..STRIDE {
+            let (a, b) =
+                (values[2 * group * STRIDE + lane], values[(2 * group + 1) * STRIDE + lane]);
+            result[group * STRIDE + lane] = a + b;
+            result[group * STRIDE + lane + BLOCK / 2] = a - b;
+        }
+    }
+    result
 }
