@@ -1,13 +1,14 @@
 //! Published models' files: fetched once into the Hugging Face cache, and checked before use.
 
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hf_hub::api::tokio::{ApiBuilder, Progress};
+use hf_hub::api::tokio::ApiBuilder;
 use hf_hub::{Cache, Repo, RepoType};
 use sha2::{Digest, Sha256};
-use tokio::sync::watch;
-use tokio::task::spawn_blocking;
+use tokio::io::AsyncWriteExt;
+use tokio::time::timeout;
 
 use crate::Loading;
 
@@ -44,17 +45,6 @@ impl Pinned {
         let bytes = std::fs::read(path).map_err(HubError::at(path))?;
         if sha256(&bytes) == self.sha256 { Ok(bytes) } else { Err(HubError::Damaged(path.into())) }
     }
-
-    /// So that a file too large to hash at each start can be trusted once it is in the cache.
-    fn keep_if_intact(self, path: &Path) -> std::io::Result<()> {
-        let mut digest = Sha256::new();
-        std::io::copy(&mut std::fs::File::open(path)?, &mut digest)?;
-        if format!("{:x}", digest.finalize()) == self.sha256 {
-            return Ok(());
-        }
-        std::fs::remove_file(path)?;
-        Err(std::io::Error::other("what arrived has the wrong checksum"))
-    }
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
@@ -85,60 +75,59 @@ impl Hub {
         report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<PathBuf, HubError> {
         let repo = Repo::with_revision(file.repo.into(), RepoType::Model, file.revision.into());
-        let cached = self.cache.repo(repo.clone()).pointer_path(file.revision).join(file.name);
-        if cached.exists() {
-            return Ok(cached);
+        let folder = self.cache.repo(repo.clone()).pointer_path(file.revision);
+        let path = folder.join(file.name);
+        if !path.exists() {
+            self.download(repo, file, &folder, report).await.map_err(|error| {
+                let error: &dyn Error = error.as_ref();
+                let root = std::iter::successors(Some(error), |&cause| cause.source()).last();
+                let cause = root.unwrap_or(error).to_string();
+                HubError::Download { repo: file.repo, file: file.name, cause }
+            })?;
         }
-        let failed = |cause: &dyn std::error::Error| {
-            let root = std::iter::successors(Some(cause), |cause| cause.source()).last();
-            let cause = root.unwrap_or(cause).to_string();
-            HubError::Download { repo: file.repo, file: file.name, cause }
-        };
-        let mut builder = ApiBuilder::from_env().with_cache_dir(self.cache.path().clone());
+        Ok(path)
+    }
+
+    /// Stores the file whole and checked or not at all, so a large one needs no hash at each start.
+    ///
+    /// `hf_hub`'s own download wants an ETag on a ranged reply, which not every mirror gives.
+    async fn download(
+        &self,
+        repo: Repo,
+        file: Pinned,
+        folder: &Path,
+        report: &(dyn Fn(Loading) + Send + Sync),
+    ) -> Result<(), Box<dyn Error + Send + Sync>> {
+        let mut builder = ApiBuilder::from_env();
         if let Some(endpoint) = &self.endpoint {
             builder = builder.with_endpoint(endpoint.clone());
         }
-        let repo = builder.build().map_err(|error| failed(&error))?.repo(repo);
+        let api = builder.build()?;
         let stall = std::env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|s| s.parse().ok());
         let stall = Duration::from_secs(stall.unwrap_or(STALL_SECONDS));
-        let (sender, mut bytes) = watch::channel((0, 0));
-        let download = repo.download_with_progress(file.name, Meter(sender.clone()));
-        let mut download = std::pin::pin!(download);
-        let mut reported_percent = None;
-        loop {
-            let finished = tokio::select! {
-                path = &mut download => Some(path.map_err(|error| failed(&error))?),
-                changed = tokio::time::timeout(stall, bytes.changed()) => {
-                    changed.map(|_| None).map_err(|elapsed| failed(&elapsed))?
-                }
-            };
-            let (done_bytes, total_bytes) = *bytes.borrow_and_update();
+        let request = api.client().get(api.repo(repo).url(file.name)).send();
+        let mut response = timeout(stall, request).await??.error_for_status()?;
+
+        tokio::fs::create_dir_all(folder).await?;
+        let (partial, partial_path) = tempfile::NamedTempFile::new_in(folder)?.into_parts();
+        let (mut partial, mut digest) = (tokio::fs::File::from_std(partial), Sha256::new());
+        let total_bytes = response.content_length().unwrap_or(0);
+        let (mut done_bytes, mut reported_percent) = (0, None);
+        while let Some(bytes) = timeout(stall, response.chunk()).await?? {
+            partial.write_all(&bytes).await?;
+            digest.update(&bytes);
+            done_bytes += bytes.len() as u64;
             let percent = (done_bytes * 100).checked_div(total_bytes);
             if std::mem::replace(&mut reported_percent, percent) != percent {
                 report(Loading::Downloading { file: file.name.into(), done_bytes, total_bytes });
             }
-            if let Some(path) = finished {
-                let downloaded = path.clone();
-                let check = spawn_blocking(move || file.keep_if_intact(&downloaded)).await;
-                check.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
-                return Ok(path);
-            }
         }
+        if format!("{:x}", digest.finalize()) != file.sha256 {
+            return Err("what arrived has the wrong checksum".into());
+        }
+        partial.flush().await?;
+        partial.sync_all().await?;
+        drop(partial);
+        Ok(partial_path.persist(folder.join(file.name))?)
     }
-}
-
-/// Bytes done, and in all.
-#[derive(Clone)]
-struct Meter(watch::Sender<(u64, u64)>);
-
-impl Progress for Meter {
-    async fn init(&mut self, size: usize, _filename: &str) {
-        self.0.send_replace((0, size as u64));
-    }
-
-    async fn update(&mut self, size: usize) {
-        self.0.send_modify(|(done, _)| *done += size as u64);
-    }
-
-    async fn finish(&mut self) {}
 }

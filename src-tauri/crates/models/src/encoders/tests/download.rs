@@ -3,7 +3,6 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
 use crate::encoders::Encoders;
-use crate::encoders::catalogue::RERANKER;
 use crate::encoders::checkpoint::Checkpoint;
 use crate::hub::{Hub, HubError};
 
@@ -11,11 +10,7 @@ use crate::hub::{Hub, HubError};
 async fn a_wrong_download_is_named_and_never_trusted() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let endpoint = Some(format!("http://{}", listener.local_addr().unwrap()));
-    let reply = format!(
-        "HTTP/1.1 206 Partial Content\r\nx-repo-commit: {}\r\netag: \"a\"\r\nconnection: close\r\n\
-         content-range: bytes 0-4/5\r\ncontent-length: 5\r\n\r\nwrong",
-        RERANKER.vocabulary().revision
-    );
+    let reply = "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 5\r\n\r\nwrong";
     tokio::spawn(async move {
         while let Ok((mut socket, _)) = listener.accept().await {
             assert!(socket.read(&mut [0; 4096]).await.unwrap() > 0);
