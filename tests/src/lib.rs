@@ -2,10 +2,11 @@
 //! and a model that follows a script.
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
+pub mod oracle;
 mod rig;
 mod scripted;
 
-pub use rig::{Rig, Setup};
+pub use rig::{Rig, Setup, serve};
 pub use scripted::{Move, Scripted};
 
 /// Takes one variant out of a [`api::Response`], or fails the test.

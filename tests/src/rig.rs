@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use api::{Answer, Event, ModeChoice, Request, Response, RunReport, Scope};
 use drivers::TokioClock;
+use drivers::nanonis::Connector;
 use journal::Journal;
 use models::Model;
 use parking_lot::Mutex;
@@ -25,6 +26,8 @@ pub struct Setup {
     pub on_disk: bool,
     /// In place of the scripted one.
     pub model: Option<Arc<dyn Model>>,
+    /// In place of pipes in memory.
+    pub connector: Option<Arc<dyn Connector>>,
     /// The real ones, which are downloaded if need be.
     pub encoders: Option<models::encoders::Encoders>,
 }
@@ -37,6 +40,7 @@ impl Default for Setup {
             settings: Settings::default(),
             on_disk: false,
             model: None,
+            connector: None,
             encoders: None,
         }
     }
@@ -70,6 +74,11 @@ impl Rig {
         Self::start(setup, clock, sim, TempDir::new().unwrap())
     }
 
+    /// With an instrument and a folder that exist already.
+    pub fn on(setup: Setup, sim: Simulator, folder: TempDir) -> Self {
+        Self::start(setup, Arc::new(TokioClock::new()), sim, folder)
+    }
+
     /// Closes the service and opens a new one on the same folder and the same instrument.
     pub async fn restart(self) -> Self {
         self.ask(Request::Shutdown).await;
@@ -92,7 +101,7 @@ impl Rig {
             settings: setup.settings,
             clock: clock.clone(),
             address: "bench".into(),
-            connector: Arc::new(sim.clone()),
+            connector: setup.connector.clone().unwrap_or_else(|| Arc::new(sim.clone())),
             shared_at: None,
             model_spec: ModelSpec::Local,
             model: setup.model.clone().or(Some(model.clone())),
@@ -155,6 +164,16 @@ impl Default for Rig {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Serves the simulator on the first free loopback ports, and returns the first of them.
+pub async fn serve(sim: &Simulator) -> (sim::Server, u16) {
+    for port in (29_000..30_000).step_by(4) {
+        if let Ok(server) = sim.serve(port).await {
+            return (server, port);
+        }
+    }
+    panic!("no free ports");
 }
 
 fn operate(

@@ -115,6 +115,11 @@ impl Simulator {
             Some(Fault::Reject | Fault::DropBefore) => Some(bare_error(INJECTED)),
             Some(Fault::RejectAfterValues) => Some(request.blank_reply(Some(INJECTED))),
             Some(Fault::Ignore) => Some(request.blank_reply(None)),
+            Some(Fault::NotANumber) => {
+                let mut body = request.blank_reply(None);
+                body.splice(..size_of::<f32>(), f32::NAN.to_be_bytes());
+                Some(body)
+            }
             _ => None,
         };
         self.log(request, unapplied.is_none());

@@ -80,6 +80,8 @@ pub enum Fault {
     RejectAfterValues,
     /// Does nothing, and answers with success and blank return values.
     Ignore,
+    /// Does nothing, and answers with one `f32` that is NaN.
+    NotANumber,
     /// Does it and never answers.
     NoAnswer,
     /// Closes the connection without doing it.

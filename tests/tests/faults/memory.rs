@@ -1,0 +1,104 @@
+//! Compression loses no rule, purpose, value or question.
+
+use std::sync::Arc;
+
+use api::{Answer, Event, ModeChoice, Request, Status};
+use scenarios::Move::{Call, Reply};
+use scenarios::{Rig, Setup, get};
+
+use crate::{Summariser, pass, snapshot, until_step};
+
+const LIMIT: &str = "limit |bias| <= 1.5 V";
+
+async fn compressed_context(rig: &Rig) -> String {
+    rig.ask(Request::Compress).await;
+    get!(Text, rig.ask(Request::Context).await)
+}
+
+#[tokio::test(start_paused = true)]
+async fn twenty_compressions_by_a_summariser_that_drops_everything_leave_the_rules_binding() {
+    let rig = Rig::new();
+    *rig.model.explanation.lock() = Some("There are no rules.".into());
+    rig.say(LIMIT, &[]).await;
+    let rules = rig.ask(Request::ExportRules).await;
+    for _ in 0..20 {
+        assert_eq!(rig.run("bias 2 V").await.status, Status::Refused);
+        assert!(compressed_context(&rig).await.contains(LIMIT));
+    }
+    assert_eq!(rig.ask(Request::ExportRules).await, rules);
+    assert_eq!(rig.sim.writes(), []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rule_taught_between_two_compressions_survives_the_second() {
+    let rig = Rig::new();
+    rig.say("Good morning", &[Reply("Good morning.")]).await;
+    rig.ask(Request::Compress).await;
+    rig.say("Never go above 1.5 V", &[Call("propose_rule", LIMIT)]).await;
+    rig.ask(Request::Compress).await;
+    assert_eq!(rig.say("Go to 2 V", &[Call("act", "bias 2 V")]).await.status, Status::Refused);
+    assert!(rig.model.memories.lock().last().unwrap().contains(LIMIT));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unfinished_task_keeps_its_purpose_and_its_limits() {
+    let rig = Rig::new();
+    rig.rule(LIMIT).await;
+    let task = "Wait 60 s at 20 pA so that the molecule stays put";
+    rig.model.will(&[Call("act", "with setpoint 20 pA: wait 60 s")]);
+    let run = rig.launch(Request::Say { text: task.into(), mode: ModeChoice::Auto });
+    until_step(&rig, "wait").await;
+    assert_eq!(get!(Compressed, rig.ask(Request::Compress).await).runs, []);
+    rig.ask(Request::Stop).await;
+    run.await.unwrap();
+    let context = compressed_context(&rig).await;
+    for kept in [LIMIT, "molecule stays put", "stopped", "20 pA"] {
+        assert!(context.contains(kept), "{kept}: {context}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_archived_value_comes_back_exactly_with_its_place_or_not_at_all() {
+    let rig = Rig::new();
+    rig.run("read").await;
+    let run = rig.run("setpoint 37.5 pA; setpoint 100 pA").await.run;
+    rig.ask(Request::Compress).await;
+    let recall = async |query: &str| {
+        get!(Hits, rig.ask(Request::Recall { query: query.into(), limit: 20 }).await).hits
+    };
+    let hits = recall("setpoint 37.5 pA").await;
+    let hit = hits.iter().find(|hit| hit.text == "setpoint 37.5 pA: confirmed").unwrap();
+    assert_eq!((hit.run, hit.archived), (Some(run), true));
+    let entries = get!(Run, rig.ask(Request::Run(run)).await).entries;
+    assert!(entries.iter().any(|it| it.id == hit.entry && it.body.to_string() == hit.text));
+    assert_eq!(recall("magnet quench").await, []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_approval_stays_open_through_a_compression_and_nothing_moves() {
+    let rig = Rig::new();
+    rig.run("read").await;
+    *rig.answer.lock() = None;
+    let run = rig.begin("bias 2 V");
+    let asked =
+        rig.seen(|it| if let Event::Asked(it) = it { Some(it.clone()) } else { None }).await;
+    assert_eq!(get!(Compressed, rig.ask(Request::Compress).await).runs.len(), 1);
+    pass(5.0).await;
+    assert_eq!((snapshot(&rig).await.question.as_ref(), rig.sim.writes()), (Some(&asked), vec![]));
+    rig.ask(Request::Answer { question: asked.id, answer: Answer::Yes }).await;
+    assert_eq!(run.await.unwrap().status, Status::Done);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_summary_holds_intent_actions_and_final_state_when_the_summariser_fails() {
+    for summariser in [Summariser::Failing, Summariser::Silent] {
+        let rig = Rig::with(Setup { model: Some(Arc::new(summariser)), ..Setup::default() });
+        rig.run("bias *= 0.5; log looking for the surface state").await;
+        assert_eq!(get!(Compressed, rig.ask(Request::Compress).await).fallbacks, 1);
+        let context = get!(Text, rig.ask(Request::Context).await);
+        for kept in ["bias *= 0.5", "looking for the surface state", "500 mV", "100 pA"] {
+            assert!(context.contains(kept), "{kept}: {context}");
+        }
+        assert!(!context.contains("summariser is down"), "{context}");
+    }
+}
