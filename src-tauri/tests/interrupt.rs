@@ -1,5 +1,6 @@
 //! Ctrl-C on the binary, judged by the instrument that it leaves behind.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::process::{Command, Stdio};
 use std::sync::Arc;

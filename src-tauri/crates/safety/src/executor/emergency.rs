@@ -34,7 +34,7 @@ impl Executor {
             }
             Ok(format!("Stopped, and read back: {}.", self.look(&mut hands).await?.0.settings()))
         };
-        stopped.await.map_err(|error| self.alarm(run, format!("Stop is unconfirmed: {error}")))
+        stopped.await.map_err(|error| self.alarm(run, &format!("Stop is unconfirmed: {error}")))
     }
 
     /// Stops, retracts the tip, and returns what was read back.
@@ -63,7 +63,7 @@ impl Executor {
         let state = match self.until_still(hands).await {
             Ok(state) => state,
             Err(error) if believed_regulated => {
-                return Err(self.alarm(run, format!("The instrument cannot be read: {error}")));
+                return Err(self.alarm(run, &format!("The instrument cannot be read: {error}")));
             }
             Err(_) => return self.retract(hands, run).await.map(Some),
         };
@@ -132,7 +132,7 @@ impl Executor {
             );
         }
         if outcome != Outcome::Confirmed {
-            return Err(self.alarm(run, alarm));
+            return Err(self.alarm(run, &alarm));
         }
         crate::recovery::taken_back(&mut hands.undo, Action::Withdraw);
         Ok("The tip is withdrawn, and that was read back.".into())
@@ -149,7 +149,7 @@ impl Executor {
         Ok(self.look(hands).await?.0)
     }
 
-    fn alarm(&self, run: Option<RunId>, text: String) -> Error {
+    fn alarm(&self, run: Option<RunId>, text: &str) -> Error {
         let text = text.trim_end_matches('.').to_owned() + ".";
         self.emit(Event::Alarm(text.clone()));
         self.notice(run, &text);

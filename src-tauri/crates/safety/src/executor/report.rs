@@ -15,7 +15,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(status: Status, text: impl ToString) -> Self {
+    pub fn new(status: Status, text: impl std::fmt::Display) -> Self {
         Self { status, text: text.to_string() }
     }
 }
