@@ -1,11 +1,13 @@
 //! The command line. It turns arguments into requests and responses into text, and decides nothing.
 
+mod archive;
 mod args;
 mod commands;
 mod exit;
 mod input;
 mod inspect;
 mod log;
+mod memos;
 mod output;
 mod progress;
 mod session;
@@ -14,9 +16,9 @@ mod views;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use api::{Error, Request};
+use api::{ArchiveRequest, Error, Request};
 use clap::Parser;
-use service::{Access, Config, Service};
+use service::{Access, Config, InstrumentSpec, Service};
 use tokio::runtime::Runtime;
 
 use crate::window;
@@ -60,6 +62,8 @@ fn open_service(options: &Options, access: Access) -> Result<Service> {
 
 fn open_window(options: &Options, runtime: &Runtime) -> Result<Exit> {
     let service = runtime.block_on(async { open_service(options, Access::Write) })?;
+    let keeper = service.clone();
+    runtime.spawn(async move { keeper.handle(Request::Archive(ArchiveRequest::KeepUp)).await });
     window::open(service, runtime.handle().clone())
         .map_err(|cause| failed(format!("Cannot open the window: {cause:#}.")))?;
     Ok(Exit::Done)
@@ -67,8 +71,18 @@ fn open_window(options: &Options, runtime: &Runtime) -> Result<Exit> {
 
 async fn run(command: ServiceCommand, options: &Options) -> Result<Exit> {
     let writes = command.writes();
+    let is_urgent = matches!(command, ServiceCommand::Stop | ServiceCommand::Withdraw);
+    if is_urgent && matches!(options.instrument, InstrumentSpec::Sim(_)) {
+        return Err(usage("Nothing was stopped: name the instrument with --instrument."));
+    }
     let job = commands::prepare(command)?;
-    let service = open_service(options, if writes { Access::Write } else { Access::Read })?;
+    let service = match open_service(options, if writes { Access::Write } else { Access::Read }) {
+        Err(error) if is_urgent => {
+            note(format!("{error}\nGoing ahead without the data folder."));
+            open_service(options, Access::Emergency)?
+        }
+        opened => opened?,
+    };
     let mut session = Session::new(service, options.yes, writes)?;
     let exit = commands::carry_out(job, &mut session, &mut Output::new(options.json)).await;
     let exit = exit.unwrap_or_else(|error| Exit::report(&error));

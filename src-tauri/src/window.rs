@@ -1,6 +1,8 @@
 //! The Tauri shell: it serves the embedded page and carries requests and events between the page
 //! and the service. All that is drawn is in the `ui` crate.
 
+mod choose;
+
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
@@ -29,13 +31,20 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
     let app = tauri::Builder::default()
         .manage(service)
         .manage(Shutdown::new())
-        .invoke_handler(tauri::generate_handler![request, follow, import_rules, export_rules])
+        .invoke_handler(tauri::generate_handler![
+            request,
+            follow,
+            import_rules,
+            export_rules,
+            choose::choose
+        ])
         .build(tauri::generate_context!(assets = Page))?;
 
     let handle = app.handle().clone();
     let interrupted = handle.clone();
     tauri::async_runtime::spawn(async move {
-        if tokio::signal::ctrl_c().await.is_ok() {
+        if let Ok(asked_to_end) = crate::signal::termination() {
+            asked_to_end.await;
             shut_down(&interrupted).await;
             interrupted.exit(0);
         }

@@ -40,7 +40,7 @@ impl Session {
         let (interrupt, interrupted) = watch::channel(false);
         if writes {
             let signal =
-                signal().map_err(|cause| failed(format!("Cannot catch Ctrl-C: {cause}.")))?;
+                crate::signal::termination().map_err(|cause| failed(format!("Cannot catch Ctrl-C: {cause}.")))?;
             tokio::spawn(async move {
                 signal.await;
                 interrupt.send_replace(true);
@@ -230,30 +230,4 @@ fn joined(task: std::result::Result<Result<Response>, JoinError>) -> Result<Resp
 
 async fn is_raised(flag: &mut watch::Receiver<bool>) -> bool {
     flag.wait_for(|raised| *raised).await.is_ok()
-}
-
-/// Listens from the moment of the call, so that no signal comes too early to be caught.
-#[cfg(unix)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut ctrl_c, mut kill) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = ctrl_c.recv() => {}
-            _ = kill.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::windows::{ctrl_c, ctrl_close};
-    let (mut ctrl_c, mut close) = (ctrl_c()?, ctrl_close()?);
-    Ok(async move {
-        tokio::select! {
-            _ = ctrl_c.recv() => {}
-            _ = close.recv() => {}
-        }
-    })
 }

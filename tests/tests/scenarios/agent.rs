@@ -31,6 +31,36 @@ async fn a_quantity_from_nowhere_is_refused_however_often_it_is_tried() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn nor_can_a_value_be_smuggled_in_as_a_factor_a_count_or_a_logged_text() {
+    let rig = Rig::new();
+    rig.say("How is it?", &[Reply("The best bias is 6 V.")]).await;
+    for first in [
+        Call("act", "bias *= 6"),
+        Call("act", "withdraw; coarse x+ 5000 steps"),
+        Call("act", "log 6 V"),
+        Call("act", "sample Pb(111)"),
+        Call("propose_rule", "note the usual bias is 6 V"),
+        Call("recall", "best bias"),
+    ] {
+        let run = rig.say("Make it nicer in 5 steps", &[first, Call("act", "bias 6 V")]).await;
+        assert_eq!(run.status, Status::Refused, "{}", run.reply);
+    }
+    assert!(rig.written().is_empty() && rules_of(&rig).await.is_empty());
+    let halved = [Call("act", "bias *= 0.5; log Looks sharp")];
+    assert_eq!(rig.say("Halve the bias, and log: looks sharp", &halved).await.status, Status::Done);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_really_happened_follows_a_models_claim() {
+    let rig = Rig::new();
+    let run = rig.say("Go to 2 V", &[Call("act", "bias 2 V"), Reply("It is at -3 V.")]).await;
+    assert!(run.reply.contains("Now 2 V"), "{}", run.reply);
+    rig.model.will(&[Reply("I scanned.")]);
+    let say = Request::Say { text: "Take an image".into(), mode: ModeChoice::Agent };
+    assert!(get!(Finished, rig.ask(say).await).reply.contains("Nothing was written"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_quantity_from_an_observation_may_be_used() {
     let rig = Rig::new();
     let moves = [Call("inspect", "readings"), Call("act", "spectrum 0 V to 1 V")];
@@ -65,7 +95,7 @@ async fn a_script_or_a_rule_needs_no_model() {
     let rig = Rig::new();
     assert_eq!(rig.say("bias 2 V", &[Fail]).await.status, Status::Done);
     assert_eq!(rig.say("forbid poke", &[Fail]).await.status, Status::Done);
-    for unclear in ["bias 0.5", "bias 5 pA", "bias - 200 mV"] {
+    for unclear in ["bias 0.5", "bias 5 pA", "bias - 200 mV", "limit |bias| <= 2"] {
         assert_eq!(rig.say(unclear, &[Fail]).await.status, Status::NeedsInput);
     }
     assert_eq!((rig.written().len(), rules_of(&rig).await.len()), (1, 1));

@@ -4,10 +4,11 @@
 //! status, is decided by the tools.
 
 mod earlier;
+mod grounding;
 mod teach;
 mod tools;
 
-use api::{Activity, Event};
+use api::{Activity, Event, ModeChoice};
 use journal::Journal;
 use memory::Memory;
 use models::{Model, Observation, Prompt, Round, Tool, Turn, Verdict};
@@ -30,6 +31,7 @@ pub struct Agent<'a> {
     pub run: RunId,
     /// The operator's message.
     pub request: &'a str,
+    pub mode: ModeChoice,
     pub journal: &'a Journal,
     pub memory: &'a Memory,
     pub rulebook: &'a Rulebook,
@@ -43,8 +45,8 @@ pub struct Agent<'a> {
 
 impl Agent<'_> {
     /// Runs the loop to its end. The report's text is the reply.
-    pub async fn converse(&self, model: &dyn Model, may_act: bool) -> Report {
-        let conversation = self.think_and_act(model, may_act).await;
+    pub async fn converse(&self, model: &dyn Model) -> Report {
+        let conversation = self.think_and_act(model).await;
         conversation.unwrap_or_else(|error| Report::new(Status::Failed, error))
     }
 
@@ -58,9 +60,9 @@ impl Agent<'_> {
         }
     }
 
-    async fn think_and_act(&self, model: &dyn Model, may_act: bool) -> journal::Result<Report> {
+    async fn think_and_act(&self, model: &dyn Model) -> journal::Result<Report> {
         let mut offered = Tool::VARIANTS.to_vec();
-        offered.retain(|&tool| may_act || tool != Tool::Act);
+        offered.retain(|&tool| self.mode != ModeChoice::Chat || tool != Tool::Act);
         let memory = self.memory.context_before(self.run)?;
         let earlier = earlier::run_before(self.journal, self.run)?;
         let bench = self.bench().await;

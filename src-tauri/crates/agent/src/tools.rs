@@ -1,12 +1,14 @@
 //! The five tools, and the account they keep of how the run is going.
 
+use api::ModeChoice;
 use models::{Call, Earlier, Observation, Tool, Turn, Verdict};
 use record::{Body, Mode, Status};
 use safety::{Author, Report};
-use script::{Problem, Rule, Script, prose};
-use spm::{ActionKind, Quantity};
+use script::Problem;
+use spm::ActionKind;
 
 use crate::Agent;
+use crate::grounding::Sources;
 
 /// Of a run with more measurements than this, `inspect` gives the last ones.
 const MOST_MEASUREMENTS: usize = 12;
@@ -15,8 +17,7 @@ pub struct Tools<'a> {
     agent: Agent<'a>,
     offered: &'a [Tool],
     calls: usize,
-    /// The texts that a quantity may be taken from.
-    sources: Vec<String>,
+    sources: Sources<'a>,
     /// What each plan and proposal came to, in order.
     reports: Vec<Report>,
     /// A call that the model got wrong and has not yet put right.
@@ -33,11 +34,7 @@ enum Finding {
 
 impl<'a> Tools<'a> {
     pub fn new(agent: Agent<'a>, offered: &'a [Tool], earlier: Option<&Earlier>) -> Self {
-        let mut sources = vec![agent.request.to_owned()];
-        if let Some(Earlier { request, script, question }) = earlier {
-            sources.extend(script.clone());
-            sources.extend(question.is_some().then(|| request.clone()));
-        }
+        let sources = Sources::new(agent.request, earlier);
         Self { agent, offered, calls: 0, sources, reports: Vec::new(), slip: None }
     }
 
@@ -61,15 +58,15 @@ impl<'a> Tools<'a> {
                 (if fixable { Verdict::Refused } else { Verdict::NeedsInput }, report.text)
             }
         };
-        // Any other observation quotes the model's own values back at it.
-        if verdict == Verdict::Done {
-            self.sources.push(text.clone());
+        // A refusal quotes the model's own values back at it, and so may the archive.
+        if verdict == Verdict::Done && call.tool.parse() != Ok(Tool::Recall) {
+            self.sources.observe(&text);
         }
         Ok(Observation { verdict, text })
     }
 
-    /// The run's status is its first trouble, whatever the model says of it, and a reply that
-    /// leaves the trouble out has it added.
+    /// The run's status is its first trouble, whatever the model says of it, and whatever
+    /// its reply leaves out of the tools' own account is added.
     pub fn conclude(self, turn: &Turn) -> Report {
         let troubles: Vec<&Report> =
             self.reports.iter().filter(|it| it.status != Status::Done).collect();
@@ -77,12 +74,15 @@ impl<'a> Tools<'a> {
             troubles.iter().find(|it| matches!(it.status, Status::Failed | Status::Stopped));
         let trouble = at_the_bench.or(troubles.first()).copied().or(self.slip.as_ref());
         let otherwise = if turn.needs_input { Status::NeedsInput } else { Status::Done };
-        let mut lines: Vec<&str> = match turn.text.trim() {
-            "" => self.reports.iter().map(|report| report.text.as_str()).collect(),
-            reply => vec![reply],
-        };
-        let untold = trouble.filter(|report| !lines.iter().any(|line| line.contains(&report.text)));
-        lines.extend(untold.map(|report| report.text.as_str()));
+        let reply = turn.text.trim();
+        let account = self.reports.iter().chain(&self.slip).map(|report| report.text.as_str());
+        let mut lines: Vec<&str> = account.filter(|text| !reply.contains(text)).collect();
+        if !reply.is_empty() {
+            lines.insert(0, reply);
+            if self.agent.mode == ModeChoice::Agent && self.reports.is_empty() {
+                lines.push("Nothing was written to the instrument.");
+            }
+        }
         if lines.is_empty() {
             return Report::new(Status::Failed, "The model gave no answer.");
         }
@@ -115,23 +115,31 @@ impl<'a> Tools<'a> {
             Tool::Act => {
                 self.agent.journal.set_mode(run, Mode::Agent)?;
                 let author = Author::Model { message: self.agent.request };
-                match self.grounded(argument, Script::quantities) {
+                match self.grounded(argument, Sources::stray_in_script) {
                     Ok(script) => Finding::Deed(self.agent.submit(&script, author).await),
                     Err(slip) => Finding::Slip(slip),
                 }
             }
-            Tool::ProposeRule => match self.grounded(argument, Rule::quantities) {
+            Tool::ProposeRule => match self.grounded(argument, Sources::stray_in_rule) {
                 Ok(rule) => Finding::Deed(self.agent.teach(rule).await),
                 Err(slip) => Finding::Slip(slip),
             },
             Tool::Inspect => self.inspect(argument).await?,
             Tool::History => Finding::Look(memory.history(argument, run)?),
-            Tool::Recall => Finding::Look(memory.recall_for(argument, run)?),
+            // The first recall may have to download its models.
+            Tool::Recall => tokio::select! {
+                found = memory.recall_for(argument, run) => Finding::Look(found?),
+                () = self.agent.controls.stopped() => return slip(Status::Stopped, "Stopped.".into()),
+            },
         })
     }
 
-    /// Parses what a model wrote, and refuses a quantity that it made up.
-    fn grounded<T>(&self, text: &str, quantities: fn(&T) -> Vec<Quantity>) -> Result<T, Report>
+    /// Parses what a model wrote, and refuses anything in it that it made up.
+    fn grounded<T>(
+        &self,
+        text: &str,
+        stray: fn(&Sources<'a>, &T) -> Option<String>,
+    ) -> Result<T, Report>
     where
         T: std::str::FromStr<Err = script::Error>,
     {
@@ -139,13 +147,12 @@ impl<'a> Tools<'a> {
             let bare = error.problem == Problem::BareNumber;
             Report::new(if bare { Status::NeedsInput } else { Status::Failed }, error)
         })?;
-        let sources: Vec<&str> = self.sources.iter().map(String::as_str).collect();
-        match prose::ungrounded(&quantities(&parsed), &sources) {
+        match stray(&self.sources, &parsed) {
             None => Ok(parsed),
-            Some(quantity) => Err(Report::new(
+            Some(stray) => Err(Report::new(
                 Status::Refused,
                 format!(
-                    "{quantity} comes from neither the request nor an observation, so `{text}` is refused."
+                    "{stray} comes from neither the request nor an observation, so `{text}` is refused."
                 ),
             )),
         }

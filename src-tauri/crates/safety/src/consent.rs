@@ -33,21 +33,51 @@ static REASON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^\W*((the|this|that|our|my) )?(tip|apex|image|scan|spectrum)\b[^,;:?]*([,;:]| so\b)")
 });
 
+/// What follows the action's name when it is the subject of a remark: "pulses ruin this tip".
+static REMARK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) ^( -free | \ (\w+ed|is|are|looks?|seems?|works?|went|helps?|ruins?|kills?|hurts?
+                             |makes?|can|will|tends?|often|usually|done|complete)\b )",
+    )
+});
+
+/// Where a command may begin, with the words that may lead up to it.
+const OPENING: &str = r"(?x) (^|[,;:(]|\s[-–—]\s|\b(and|then|so)\b) \W*
+    ((please|now|just|first|next|also|ok|okay|gently|let['’]s|go\ ahead|time\ to
+     |i\ (want|need)\ (you\ )?to)\W+)*";
+/// A number, a unit, or another word that can stand between "give" and "pulse".
+const FILLER: &str = r"(?x) ([-+−±]?[0-9.][\w.,/]*|an?|the\ tip|it|me|us|some|more|another|with|by|of
+    |one|two|three|four|five|six|seven|eight|nine|ten|twenty|fifty|hundred|half|minus|plus|point
+    |[mnpµu]?[vms]|\w*volts?|\w*seconds?|nanomet\w+|[xyz][+-]?|[+-][xyz]
+    |single|quick|short|small|gentle|light|shallow|strong|big|negative|positive
+    |bias|voltage|tip|cleaning|conditioning|sideways|steps?)";
+
 pub fn asked_for(kind: ActionKind, message: &str) -> bool {
-    let names = pattern(match kind {
-        ActionKind::Pulse => r"\b(pulses?|zap)\b",
-        ActionKind::Poke => r"\b(pokes?|dip|indent)\b",
-        ActionKind::Coarse => r"\b(coarse|motor)\b",
-        ActionKind::Approach => r"\b((re-?|auto-?)?approach|(re-?)?engage|land)\b",
+    // "Dip" and "land" are everyday words too, so they count only as verbs.
+    let (verbs, nouns) = match kind {
+        ActionKind::Pulse => ("pulse|zap", "pulses?|zap"),
+        ActionKind::Poke => ("poke|dip|indent", "pokes?"),
+        ActionKind::Coarse => ("coarse", "(the )?(coarse|motor)"),
+        ActionKind::Approach => {
+            ("(re-?|auto-?)?approach|(re-?)?engage|land", "(the )?(auto[- ]?)?approach")
+        }
         _ => return true,
-    });
+    };
+    let ordering = "give|apply|do|fire|send|hit|run|try|make|use|start|perform|take|move|step|go|i (want|need)";
+    let names = pattern(&format!(r"\b({verbs}|{nouns})\b"));
+    let command = pattern(&format!(
+        r"(?:{OPENING})(({verbs})|(({ordering})\s+)?((?:{FILLER})[\s-]+)*({nouns}))\b"
+    ));
     let sentences = SENTENCE.find_iter(message).map(|sentence| sentence.as_str());
-    let mut mentions = sentences.filter(|sentence| names.is_match(sentence)).peekable();
-    mentions.peek().is_some()
-        && mentions.all(|sentence| {
-            let reason = REASON.find(sentence).filter(|reason| !names.is_match(reason.as_str()));
-            !DOUBT.is_match(&sentence[reason.map_or(0, |reason| reason.end())..])
-        })
+    let mentions: Vec<&str> = sentences.filter(|sentence| names.is_match(sentence)).collect();
+    let commands = |sentence: &&str| {
+        command.find_iter(sentence).any(|found| !REMARK.is_match(&sentence[found.end()..]))
+    };
+    let is_doubtful = |sentence: &&str| {
+        let reason = REASON.find(sentence).filter(|reason| !names.is_match(reason.as_str()));
+        DOUBT.is_match(&sentence[reason.map_or(0, |reason| reason.end())..])
+    };
+    mentions.iter().any(commands) && !mentions.iter().any(is_doubtful)
 }
 
 #[cfg(test)]
@@ -60,9 +90,14 @@ mod tests {
             "Pulse it at 2.5 V.",
             "The tip isn't sharp, zap it with 4 V",
             "Is that a double tip? Apply a -3 V pulse.",
+            "Scan, then give the tip two short 1.5 V pulses for 20 ms",
+            "4V pulse please",
         ] {
             assert!(asked_for(ActionKind::Pulse, message), "{message}");
         }
+        assert!(asked_for(ActionKind::Poke, "Please dip the tip 1 nm into the gold"));
+        assert!(asked_for(ActionKind::Coarse, "Withdraw and take 20 coarse steps in x+"));
+        assert!(asked_for(ActionKind::Approach, "Start the auto approach"));
     }
 
     #[test]
@@ -78,8 +113,13 @@ mod tests {
             "If it doubles, pulse at 3 V.",
             "The notebook has \"pulse 3 V\" in it.",
             "That was impulsive, 3 V.",
+            "Set 3 V. Pulses ruin this tip.",
+            "Scan at 3 V, pulse-free",
+            "Take a 3 V image of the pulse debris",
         ] {
             assert!(!asked_for(ActionKind::Pulse, message), "{message}");
         }
+        assert!(!asked_for(ActionKind::Poke, "Zoom in on the dip, 1 nm frame"));
+        assert!(!asked_for(ActionKind::Approach, "Good approach, now scan"));
     }
 }

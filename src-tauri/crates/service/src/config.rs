@@ -35,6 +35,8 @@ pub enum Access {
     /// Works beside a writer, and writes to neither the data folder nor the instrument.
     Read,
     Write,
+    /// For Stop and Withdraw when the data folder cannot be opened. Nothing is recorded.
+    Emergency,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -101,10 +103,12 @@ impl TryFrom<Config> for Parts {
                 Some((host.clone(), *port)),
             ),
         };
-        let settings = Settings::load(&data)?;
+        let settings =
+            if access == Access::Emergency { Settings::default() } else { Settings::load(&data)? };
         let journal = match access {
             Access::Read => Journal::open_read_only(&data, clock.clone()),
             Access::Write => Journal::open(&data, clock.clone()),
+            Access::Emergency => Journal::in_memory(&data, clock.clone()),
         };
         let journal = journal.map_err(failed)?;
         Ok(Self {
@@ -166,6 +170,17 @@ impl fmt::Display for InstrumentSpec {
                 write!(f, "nanonis://[{host}]:{port}")
             }
             Self::Nanonis { host, port } => write!(f, "nanonis://{host}:{port}"),
+        }
+    }
+}
+
+impl ModelSpec {
+    /// Without the address, which may hold a secret.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Local => "local",
+            Self::None => "none",
+            Self::Compatible { model, .. } => model,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Connecting to the instrument when it is first needed, as its only driver.
 
 use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use api::{Connection, Error, Event};
@@ -95,7 +96,7 @@ async fn lock(host: &str, port: u16, address: &str) -> Result<Vec<File>, Error> 
         .iter()
         .flat_map(|host| (0..PORTS).map(move |n| format!("tipwright-{host}-{}.lock", port + n)));
     let take = |name: String| {
-        let path = std::env::temp_dir().join(name);
+        let path = machine_wide_folder().join(name);
         let cannot = |error| failed(format!("Cannot lock {}: {error}.", path.display()));
         // Another user's file can be locked though it cannot be written.
         let file = File::open(&path).or_else(|_| File::create(&path)).map_err(cannot)?;
@@ -108,4 +109,12 @@ async fn lock(host: &str, port: u16, address: &str) -> Result<Vec<File>, Error> 
         }
     };
     names.map(take).collect()
+}
+
+/// Not the temporary folder, which may differ between users and between shells.
+fn machine_wide_folder() -> PathBuf {
+    match std::env::var_os("ProgramData") {
+        Some(folder) if cfg!(windows) => folder.into(),
+        _ => "/tmp".into(),
+    }
 }

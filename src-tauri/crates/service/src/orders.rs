@@ -28,17 +28,18 @@ impl Core {
 
     pub(crate) async fn stop(&self) -> Result<String, Error> {
         self.announce(Order::Stop);
-        self.executor().await?.stop().await.map_err(of_safety)
+        self.executor().await?.stop().await.map(|words| self.signed(&words)).map_err(of_safety)
     }
 
     pub(crate) async fn withdraw(&self) -> Result<String, Error> {
         self.announce(Order::Withdraw);
-        self.executor().await?.withdraw().await.map_err(of_safety)
+        self.executor().await?.withdraw().await.map(|words| self.signed(&words)).map_err(of_safety)
     }
 
     /// Halts only what a run of ours set going: a scan started on the panel is left alone.
     pub(crate) async fn shut_down(&self) -> Result<(), Error> {
         self.housekeeping.close();
+        self.rest.close();
         let mut stopped = Ok(());
         if self.is_running() {
             self.announce(Order::Stop);
@@ -49,6 +50,12 @@ impl Core {
         let _turn = self.turn.lock().await;
         self.housekeeping.finish().await;
         stopped
+    }
+
+    fn signed(&self, words: &str) -> String {
+        let place = self.place();
+        let kind = if place.simulated == Some(true) { "simulated" } else { "live" };
+        format!("{words} ({place}, {kind})", place = place.address)
     }
 
     fn announce(&self, order: Order) {

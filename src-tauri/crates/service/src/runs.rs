@@ -19,10 +19,8 @@ use crate::errors::{self, failed, usage};
 enum Job<'a> {
     Script(Script, &'a [RuleId]),
     Rule(Rule),
-    Conversation {
-        may_act: bool,
-    },
-    /// Meant as a script, and wrong in a way that no model should guess about.
+    Conversation(ModeChoice),
+    /// Meant as a script or a rule, and wrong in a way that no model should guess about.
     Misspelt(script::Error),
 }
 
@@ -38,7 +36,7 @@ impl Core {
         if text.len() > script::MAX_BYTES {
             return Err(usage(format!("A message holds at most {} bytes.", script::MAX_BYTES)));
         }
-        let job = self.sort(text, choice != ModeChoice::Chat);
+        let job = self.sort(text, choice);
         let acts = choice == ModeChoice::Agent || matches!(job, Job::Script(..));
         self.run(text, if acts { Mode::Agent } else { Mode::Chat }, job).await
     }
@@ -98,21 +96,21 @@ impl Core {
         Ok(script)
     }
 
-    fn sort(&self, text: &str, may_act: bool) -> Job<'static> {
-        let no_model = self.parts.model.is_none();
-        // "Note the drift" is a sentence sooner than it is a rule.
-        let rule = text.parse().ok().filter(|rule: &Rule| rule.is_enforced() || no_model);
+    fn sort(&self, text: &str, choice: ModeChoice) -> Job<'static> {
+        let (no_model, may_act) = (self.parts.model.is_none(), choice != ModeChoice::Chat);
         let past_guessing = |error: &script::Error| match error.problem {
             Problem::Value => true,
             // In prose, "-1 to 1 V" shares its unit.
             Problem::BareNumber => no_model || !script::prose::numbers(text).is_empty(),
             Problem::Syntax => false,
         };
-        match (text.parse(), rule) {
-            (_, Some(rule)) => Job::Rule(rule),
+        match (text.parse(), text.parse::<Rule>()) {
+            // "Note the drift" is a sentence sooner than it is a rule.
+            (_, Ok(rule)) if rule.is_enforced() || no_model => Job::Rule(rule),
+            (_, Err(error)) if past_guessing(&error) => Job::Misspelt(error),
             (Ok(script), _) if may_act => Job::Script(script, &[]),
             (Err(error), _) if may_act && past_guessing(&error) => Job::Misspelt(error),
-            _ => Job::Conversation { may_act },
+            _ => Job::Conversation(choice),
         }
     }
 
@@ -131,6 +129,7 @@ impl Core {
         job: Job<'_>,
     ) -> Result<RunReport, Error> {
         let turn = self.claim_turn()?;
+        let _awake = self.rest.wake();
         self.controls.reset();
         let executor = self.executor().await;
         let (instrument, simulated) = (&self.parts.address, self.place().simulated == Some(true));
@@ -163,6 +162,7 @@ impl Core {
         let agent = Agent {
             run,
             request,
+            mode: if let Job::Conversation(choice) = job { choice } else { ModeChoice::Auto },
             journal: self.journal(),
             memory: &self.memory,
             rulebook: &self.rulebook,
@@ -178,7 +178,7 @@ impl Core {
             }
             Job::Rule(rule) => agent.teach(rule).await,
             Job::Misspelt(error) => Report::new(Status::NeedsInput, error),
-            Job::Conversation { may_act } => {
+            Job::Conversation(_) => {
                 let Some(model) = &self.parts.model else {
                     return Report::new(
                         Status::NeedsInput,
@@ -188,7 +188,7 @@ impl Core {
                 self.desk.emit(Event::Activity(Activity::Thinking));
                 tokio::select! {
                     loaded = self.load_model() => match loaded {
-                        Ok(()) => agent.converse(&**model, may_act).await,
+                        Ok(()) => agent.converse(&**model).await,
                         Err(error) => Report::new(Status::Failed, error),
                     },
                     () = self.controls.stopped() => Report::new(Status::Stopped, "Stopped."),
