@@ -26,6 +26,8 @@ impl Desk {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tipwright"));
         command.current_dir(&self.0).args(["--data", "data", "--model", "none"]).args(args);
+        // No cached models, and no address to fetch them from.
+        command.env("HF_HOME", self.0.path().join("models")).env("HF_ENDPOINT", "nowhere");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -87,8 +89,26 @@ fn a_rule_a_run_and_its_compression_outlive_each_process() {
     assert!(context.contains(WRAP) && context.contains("tip looks double"), "{context}");
     let answers = desk.feed(&["recall", "-", "-k", "1", "--json"], "doubled tip?\n\n").lines();
     assert_eq!(answers[0]["hits"][0]["text"], "tip looks double");
-    assert_eq!(answers[1], json!({ "hits": [] }));
+    assert_eq!(answers[1], json!({ "hits": [], "notes": [] }));
     assert_eq!(fs::read_dir(desk.0.path().join("data/logs")).unwrap().count(), 1);
+}
+
+#[test]
+fn without_the_models_an_import_is_found_by_its_words_and_recall_says_so() {
+    let desk = Desk::new();
+    fs::write(desk.0.path().join("2023-05-07.md"), "Refilled the cryostat.").unwrap();
+    assert_eq!(desk.json(&["import", "2023-05-07.md"])[0]["added"], 1);
+    assert_eq!(desk.run(&["import", "missing.md"]).code, 2);
+    assert_eq!(desk.run(&["import", "missing.md", "2023-05-07.md"]).code, 1);
+    let mut writer = desk.start_waiting();
+    let found = desk.run(&["recall", "cryostat"]).stdout;
+    assert!(found.starts_with("Searched by words alone") && found.contains("Refilled"), "{found}");
+    desk.json(&["backup", "copy"]);
+    desk.json(&["export", "all.md"]);
+    writer.kill().unwrap();
+    writer.wait().unwrap();
+    assert!(desk.0.path().join("copy/journal.db").exists());
+    assert!(fs::read_to_string(desk.0.path().join("all.md")).unwrap().contains("Refilled"));
 }
 
 #[test]

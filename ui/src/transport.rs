@@ -17,6 +17,8 @@ pub enum Call {
     ImportRules,
     /// Lets the operator choose a file, and saves the rules: its path as [`Response::Text`].
     ExportRules,
+    /// Lets the operator choose files, and answers as that [`api::ArchiveRequest`] does.
+    Choose(api::Choice),
 }
 
 impl From<Request> for Call {

@@ -116,10 +116,8 @@ impl Transport for Shell {
 
 async fn perform(asked: &Call) -> Result<Response, Error> {
     match asked {
-        Call::Service(request) => {
-            let json = serde_json::to_string(request).map_err(|cause| failed(cause.to_string()))?;
-            call("request", Some(("request", JSON::parse(&json).map_err(|e| thrown(&e))?))).await
-        }
+        Call::Service(request) => call("request", Some(("request", to_js(request)?))).await,
+        Call::Choose(choice) => call("choose", Some(("choice", to_js(choice)?))).await,
         Call::ImportRules => call("import_rules", None).await,
         Call::ExportRules => call("export_rules", None).await,
     }
@@ -135,6 +133,11 @@ async fn call<T: DeserializeOwned>(
     }
     let answer = invoke(command, arguments.into()).await.map_err(|e| thrown(&e))?;
     from_js(&answer).map_err(failed)
+}
+
+fn to_js(value: &impl serde::Serialize) -> Result<JsValue, Error> {
+    let json = serde_json::to_string(value).map_err(|cause| failed(cause.to_string()))?;
+    JSON::parse(&json).map_err(|e| thrown(&e))
 }
 
 fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, String> {

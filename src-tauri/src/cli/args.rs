@@ -8,6 +8,7 @@ use clap::{Parser, Subcommand};
 use service::{InstrumentSpec, ModelSpec};
 use strum::VariantNames;
 
+use super::archive::ArchiveCommand;
 use super::inspect::InspectArgs;
 
 const SCOPES: &[&str] = &["microscope", "sample", "tip"];
@@ -93,7 +94,7 @@ pub enum ServiceCommand {
         #[command(subcommand)]
         command: Option<RulesCommand>,
     },
-    /// Look at the memory, or compress it
+    /// Look at the memory, compress it, let it sleep, or put it right
     #[command(subcommand)]
     Memory(MemoryCommand),
     /// Search the memory and its archive
@@ -105,6 +106,8 @@ pub enum ServiceCommand {
         #[arg(short = 'k', value_name = "N", default_value_t = 5)]
         limit: u32,
     },
+    #[command(flatten)]
+    Archive(ArchiveCommand),
     /// Show or set which plans need your approval
     Approval {
         #[arg(value_parser = one_of::<ApprovalLevel>(ApprovalLevel::VARIANTS))]
@@ -156,7 +159,33 @@ pub enum MemoryCommand {
     /// Take back the last compression
     Undo,
     /// Print the rules and memory as a model gets them
-    Context,
+    Context {
+        /// With the memos that bear on this message, in place of the newest facts
+        #[arg(allow_hyphen_values = true)]
+        message: Option<String>,
+    },
+    /// Move all that was said into long-term memory, and let newer facts supersede older ones
+    Sleep {
+        /// Make current again what the last sleep superseded
+        #[arg(long)]
+        undo: bool,
+    },
+    /// List the memos of long-term memory, oldest first
+    Entries {
+        /// Only the newest so many
+        #[arg(short = 'n', value_name = "N")]
+        limit: Option<u32>,
+    },
+    /// Put your own words in the place of a memo
+    Correct {
+        id: u32,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Mark a memo as no longer to be believed
+    Retract { id: u32 },
+    /// Make a superseded or retracted memo current again
+    Restore { id: u32 },
 }
 
 #[derive(clap::Args)]
@@ -178,11 +207,15 @@ impl ServiceCommand {
         match self {
             Self::Say { .. } | Self::Recover { .. } | Self::Stop | Self::Withdraw => true,
             Self::Runs { .. } | Self::Recall { .. } => false,
+            Self::Archive(command) => command.writes(),
             Self::Do { dry_run, .. } => !dry_run,
             Self::Approval { level } => level.is_some(),
-            Self::Memory(command) => {
-                matches!(command, MemoryCommand::Compress | MemoryCommand::Undo)
-            }
+            Self::Memory(command) => !matches!(
+                command,
+                MemoryCommand::Stats
+                    | MemoryCommand::Context { .. }
+                    | MemoryCommand::Entries { .. }
+            ),
             Self::Rules { command } => !matches!(
                 command,
                 None | Some(RulesCommand::Check { .. } | RulesCommand::Export { .. })

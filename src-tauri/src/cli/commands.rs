@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use api::{Request, Response, RuleId, RunId, Status};
 use serde_json::json;
 
-use super::args::{MemoryCommand, RulesCommand, ServiceCommand};
+use super::archive::ArchiveCommand;
+use super::args::{RulesCommand, ServiceCommand};
 use super::exit::{Exit, failed, usage};
 use super::input::read_file;
 use super::output::{Output, note};
@@ -22,6 +23,7 @@ pub enum Job {
     Queries { limit: u32 },
     Approval(Option<api::ApprovalLevel>),
     Export(PathBuf),
+    Archive(ArchiveCommand),
 }
 
 /// Reads the files that a command names, so that a bad one is refused before anything is opened.
@@ -53,14 +55,12 @@ pub fn prepare(command: ServiceCommand) -> Result<Job> {
             RulesCommand::Export { file: Some(file) } => return Ok(Job::Export(file)),
             RulesCommand::Import { file } => Request::ImportRules { text: read_file(&file)? },
         },
-        Command::Memory(MemoryCommand::Stats) => Request::MemoryStats,
-        Command::Memory(MemoryCommand::Compress) => Request::Compress,
-        Command::Memory(MemoryCommand::Undo) => Request::UndoCompression,
-        Command::Memory(MemoryCommand::Context) => Request::Context,
+        Command::Memory(command) => super::memos::request(command),
         Command::Recall { query, limit } if query == STANDARD_INPUT => {
             return Ok(Job::Queries { limit });
         }
         Command::Recall { query, limit } => Request::Recall { query, limit },
+        Command::Archive(command) => return Ok(Job::Archive(command)),
         Command::Approval { level } => return Ok(Job::Approval(level)),
         Command::Recover { dismiss: false } => Request::Recover,
         Command::Recover { dismiss: true } => Request::DismissRecovery,
@@ -73,6 +73,7 @@ pub async fn carry_out(job: Job, session: &mut Session, output: &mut Output) -> 
     match job {
         Job::Once(request) => return once(request, session, output).await.map(Exit::from),
         Job::Conversation(mode) => return converse(mode, session, output).await,
+        Job::Archive(command) => return command.carry_out(session, output).await,
         Job::Queries { limit } => {
             while !output.is_closed
                 && let Some(query) = session.next_line().await?

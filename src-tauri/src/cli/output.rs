@@ -42,7 +42,13 @@ impl Output {
             Response::Review(review) => self.print(&json!(review), &views::review(review)),
             Response::Memory(stats) => self.print(&json!(stats), &views::stats(stats)),
             Response::Compressed(done) => self.print(&json!(done), &views::compression(done)),
-            Response::Hits(hits) => self.print(&json!({ "hits": hits }), &views::hits(hits)),
+            Response::Hits(found) => self.print(&json!(found), &views::hits(found)),
+            Response::Imported(report) => self.print(&json!(report), &report.to_string()),
+            Response::Watched(folder) => {
+                let name = folder.as_ref().map_or("no folder".into(), |it| it.to_string_lossy());
+                self.print(&json!({ "watched": folder }), &format!("Watching {name}."))
+            }
+            Response::LongTerm(response) => super::memos::print(response, self),
             Response::Text(text) => self.print(&json!({ "text": text }), text.trim_end()),
         }
     }
@@ -58,7 +64,7 @@ impl Output {
         self.for_people(&format!("\nBuilt-in protection:\n  {}", book.built_in.join("\n  ")))
     }
 
-    fn for_people(&mut self, text: &str) -> Result<()> {
+    pub fn for_people(&mut self, text: &str) -> Result<()> {
         if self.json { Ok(()) } else { self.line(&printable(text)) }
     }
 

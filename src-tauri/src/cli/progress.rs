@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::output::{note, printable};
 
 const DOWNLOAD: &str = "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left";
+const WORK: &str = "{msg} {wide_bar} {percent}%, {eta} left";
 const STATUS: &str = "{spinner} {wide_msg}";
 const TICK: Duration = Duration::from_millis(150);
 
@@ -43,6 +44,14 @@ impl Progress {
             Event::Activity(Activity::Paused) => self.status("Paused; r and Enter resumes"),
             Event::Activity(Activity::Stopping) => self.status("Stopping"),
             Event::Activity(Activity::Idle | Activity::AwaitingAnswer) => self.clear(),
+            Event::Progress(Some(api::Progress { task, done, total })) => {
+                if let Some(bar) = self.begin(&printable(task), WORK) {
+                    bar.set_length(*total);
+                    bar.set_position(*done);
+                }
+            }
+            Event::Progress(None) => self.clear(),
+            Event::Imported(report) => self.note(report),
             Event::Alarm(alarm) => self.note(format!("ALARM: {alarm}")),
             Event::Connection(Connection::Lost(why)) => self.note(format!("No connection: {why}")),
             Event::Entry(entry) if matches!(entry.body, Body::Thought { .. }) => {

@@ -2,7 +2,7 @@
 
 use api::spm::Timestamp;
 use api::{
-    Ask, Compression, Hit, MemoryStats, PlanView, Recovery, RuleReview, RuleState, RuleView, Run,
+    Ask, Compression, Hit, MemoryStats, PlanView, Recalled, Recovery, RuleReview, RuleState, RuleView, Run,
     RunDetail, RunReport, Status,
 };
 use jiff::tz::TimeZone;
@@ -148,23 +148,29 @@ pub fn compression(Compression { runs, fallbacks, before, after }: &Compression)
     text
 }
 
-pub fn hits(hits: &[Hit]) -> String {
-    if hits.is_empty() {
-        return "Nothing on record matches.".into();
-    }
-    let hits = hits.iter().map(|Hit { run, entry, kind, at, simulated, text, .. }| {
-        let place = run.map_or("Outside any run".into(), |run| format!("Run {run}"));
-        let at = local(*at, "%Y-%m-%d %H:%M");
-        hang(&format!("{place}, entry {entry} ({kind}, {at}{})\n{text}", mark(*simulated)))
-    });
-    hits.collect::<Vec<_>>().join("\n")
+pub fn hits(Recalled { hits, notes }: &Recalled) -> String {
+    let cite = |hit: &Hit| {
+        let place = match (hit.run, &hit.file) {
+            (Some(run), _) => format!("Run {run}"),
+            (None, Some(file)) => format!("{file}, {}", hit.reference),
+            (None, None) => "Outside any run".into(),
+        };
+        let (who, at) = (hit.speaker.as_ref().unwrap_or(&hit.kind), local(hit.at, "%Y-%m-%d %H:%M"));
+        let dates: String = hit.dates.iter().flat_map(|date| ["; ", date]).collect();
+        let Hit { entry, simulated, text, caveat, .. } = hit;
+        let text = caveat.iter().fold(text.clone(), |text, it| format!("{text}\nSince then: {it}"));
+        hang(&format!("{place}, entry {entry} ({who}, {at}{}{dates})\n{text}", mark(*simulated)))
+    };
+    let nothing = hits.is_empty().then(|| "Nothing on record matches.".to_owned());
+    let lines = notes.iter().cloned().chain(nothing).chain(hits.iter().map(cite));
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn words(status: Status) -> String {
     status.to_string().replace('_', " ")
 }
 
-fn mark(simulated: bool) -> &'static str {
+pub fn mark(simulated: bool) -> &'static str {
     if simulated { ", simulated" } else { "" }
 }
 
@@ -172,6 +178,6 @@ fn hang(text: &str) -> String {
     text.replace('\n', "\n   ")
 }
 
-fn local(at: Timestamp, format: &str) -> String {
+pub fn local(at: Timestamp, format: &str) -> String {
     at.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }

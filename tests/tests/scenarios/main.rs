@@ -3,9 +3,11 @@
 
 mod agent;
 mod approval;
+mod archive;
 mod gate;
 mod layers;
 mod rules;
+mod sleep;
 mod story;
 
 use api::{Request, RuleView};

@@ -81,6 +81,11 @@ pub fn date_and_time(at: Timestamp) -> String {
     local(at, "%b %-d, %H:%M")
 }
 
+/// For what may be years old.
+pub fn full_date_and_time(at: Timestamp) -> String {
+    local(at, "%b %-d, %Y, %H:%M")
+}
+
 pub fn time_of_day(at: Timestamp) -> String {
     local(at, "%H:%M:%S")
 }

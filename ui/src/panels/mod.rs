@@ -1,9 +1,11 @@
 //! One module a panel, and the pieces that several share.
 
+mod archive;
 mod banners;
 mod bench;
 mod conversation;
 mod instrument;
+mod long_term;
 mod memory;
 mod review;
 mod rules;

@@ -1,9 +1,10 @@
 //! The history of runs, and one run in full: its summary above its verbatim entries.
 
 use api::spm::Seconds;
-use api::{Body, Entry, EntryId, Request, Run, RunId, Status};
+use api::{Body, Choice, Entry, EntryId, Request, Run, RunId, Status};
 use egui::{Align, Color32, Frame, Label, Layout, Margin, ScrollArea, Ui, vec2};
 
+use super::archive::choice_ui;
 use super::{Link, View};
 use crate::design::tokens::{CONTROL_HEIGHT, Font, Palette, RADIUS, space};
 use crate::design::{icon, text, widgets};
@@ -37,7 +38,11 @@ impl Runs {
         let Some(opened) = &mut self.opened else { return list_ui(ui, view) };
         let mut goes_back = false;
         widgets::page(ui, ("run", opened.run), |ui| {
-            goes_back = ui.link(widgets::labelled(icon::BACK, "All runs")).clicked();
+            widgets::row(
+                ui,
+                |ui| goes_back = ui.link(widgets::labelled(icon::BACK, "All runs")).clicked(),
+                |ui| choice_ui(ui, icon::EXPORT, "Export", Choice::Export(Some(opened.run)), view),
+            );
             if let Some(log) = view.state.history.get(opened.run) {
                 log.load(view.calls);
                 opened.ui(ui, log);

@@ -3,6 +3,7 @@
 mod bench;
 mod calls;
 mod history;
+mod long_term;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,7 @@ use api::{
 pub use bench::{Bench, Sample, Scan};
 pub use calls::Calls;
 pub use history::{History, RunLog};
+pub use long_term::LongTerm;
 
 use crate::{Call, Incoming};
 
@@ -33,6 +35,14 @@ pub struct Toast {
 }
 
 #[derive(Default)]
+pub struct Archive {
+    pub watched: Option<std::path::PathBuf>,
+    pub progress: Option<api::Progress>,
+    /// The last import, asked for or from the watched folder.
+    pub imported: Option<api::ImportReport>,
+}
+
+#[derive(Default)]
 pub struct State {
     /// The window's own clock.
     pub now_s: f64,
@@ -48,6 +58,7 @@ pub struct State {
     pub history: History,
     pub rules: RuleBook,
     pub memory: MemoryStats,
+    pub long_term: LongTerm,
     /// The last compression, or undoing of one, that was asked for here.
     pub compression: Option<Compression>,
     /// `None` once memory or the rules have changed.
@@ -55,6 +66,7 @@ pub struct State {
     pub review: Option<Answered<String, RuleReview>>,
     pub dry_run: Option<Answered<(String, Vec<RuleId>), PlanView>>,
     pub search: Option<Answered<String, api::Recalled>>,
+    pub archive: Archive,
     /// A message that started no run, and why not.
     pub unsent: Option<(String, Error)>,
     pub alarms: Vec<String>,
@@ -108,7 +120,8 @@ impl State {
         }
         (self.activity_since_s, self.question_since_s) = (self.now_s, self.now_s);
         self.history = History::default();
-        self.context = None;
+        self.long_term = LongTerm::default();
+        (self.context, self.archive.progress) = (None, None);
         // The start of another scan may be among the missed events.
         self.bench.is_following_scan = false;
         calls.send(History::page_before(None));
@@ -118,6 +131,7 @@ impl State {
 
     fn apply_event(&mut self, event: Event, calls: &mut Calls) {
         let Some(status) = &mut self.status else { return };
+        self.long_term.follow(&event);
         match event {
             Event::Connection(connection) => status.connection = connection,
             Event::Model(model) => status.model_state = model,
@@ -154,7 +168,8 @@ impl State {
             Event::RulesChanged => self.rules_changed(calls),
             Event::Memory(stats) => self.set_memory(stats, calls),
             Event::Alarm(text) => self.raise(text),
-            Event::Progress(_) | Event::Imported(_) => {}
+            Event::Progress(progress) => self.archive.progress = progress,
+            Event::Imported(report) => self.set_imported(report, calls),
         }
     }
 
@@ -171,6 +186,11 @@ impl State {
             self.context = None;
         }
         self.memory = stats;
+    }
+
+    fn set_imported(&mut self, report: api::ImportReport, calls: &mut Calls) {
+        (self.archive.imported, self.search) = (Some(report), None);
+        calls.send(Request::MemoryStats);
     }
 
     fn raise(&mut self, alarm: String) {
@@ -202,10 +222,18 @@ impl State {
             (Call::Service(Recall { query, .. }), Response::Hits(hits)) => {
                 self.search = Some(Answered { asked: query, answer: Ok(hits) });
             }
+            (Call::Choose(_), Response::Text(text)) => self.tell(text, false),
+            (_, Response::Imported(report)) => self.set_imported(report, calls),
+            (_, Response::Watched(folder)) => self.archive.watched = folder,
             (_, Response::Runs(runs)) => runs.into_iter().for_each(|r| self.history.merge_run(r)),
             (_, Response::Run(detail)) => self.history.merge_detail(detail),
             (_, Response::Rules(rules)) => self.rules = rules,
             (_, Response::Memory(stats)) => self.set_memory(stats, calls),
+            (_, Response::LongTerm(response)) => {
+                self.context = None;
+                calls.send_once(Request::MemoryStats);
+                self.long_term.apply(response).into_iter().for_each(|news| self.tell(news, false));
+            }
             (_, Response::Verified(text)) => self.tell(text, false),
             (_, Response::Compressed(compression)) => {
                 let Compression { before, after, .. } = compression;
@@ -229,6 +257,7 @@ impl State {
             Request::Stop => self.raise(format!("Stop was not confirmed: {error}")),
             Request::Withdraw => self.raise(format!("Withdraw was not confirmed: {error}")),
             Request::Context => self.context = Some(Err(error.message)),
+            Request::LongTerm(api::LongTermRequest::Stages) => self.long_term.show(Err(error.message)),
             Request::ReviewRule { rule } => {
                 self.review = Some(Answered { asked: rule, answer: Err(error.message) });
             }

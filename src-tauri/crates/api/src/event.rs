@@ -4,7 +4,7 @@ use record::{Entry, Run, RunId};
 use serde::{Deserialize, Serialize};
 use spm::{Identity, Readings, Rows, ScanSettings, Seconds, Spectrum, Timestamp};
 
-use crate::{ApprovalLevel, MemoryStats, Question, QuestionId, Recovery};
+use crate::{ApprovalLevel, ImportReport, MemoryStats, Progress, Question, QuestionId, Recovery};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
@@ -34,6 +34,10 @@ pub enum Event {
     /// Ask for the rules again.
     RulesChanged,
     Memory(MemoryStats),
+    /// Work on the archive; `None` once it has ended.
+    Progress(Option<Progress>),
+    /// From the watched folder.
+    Imported(ImportReport),
     Recovery(Option<Recovery>),
     ApprovalLevel(ApprovalLevel),
     /// The operator must look: a watch rule fired, or a stop could not be confirmed.
@@ -54,7 +58,7 @@ pub struct Snapshot {
     /// The address, such as `sim`.
     pub instrument: String,
     pub connection: Connection,
-    /// As given to `--model`.
+    /// `local`, `none`, or a remote model's name.
     pub model: String,
     /// Conversation leaves this process.
     pub model_is_remote: bool,

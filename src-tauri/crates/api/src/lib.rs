@@ -1,14 +1,18 @@
 //! All that a front end knows: it sends a [`Request`], gets a [`Response`] or an [`Error`], and
 //! follows [`Event`]s. No I/O; builds for wasm.
 
+mod archive;
 mod event;
+mod long_term;
 mod memory;
 mod question;
 mod request;
 mod rules;
 
+pub use archive::{ArchiveRequest, Choice, ImportReport, Progress};
 pub use event::{Activity, Connection, Event, ModelState, Snapshot, Update};
-pub use memory::{Compression, Hit, MemoryStats};
+pub use long_term::{LongTermRequest, LongTermResponse, MemoView, MemoryStages, SleepReport};
+pub use memory::{Compression, Hit, MemoryStats, Recalled};
 pub use question::{Answer, ApprovalLevel, Ask, PlanView, Question, QuestionId, Recovery};
 pub use record::*;
 pub use request::{Error, ErrorKind, ModeChoice, Request, Response, RunDetail, RunReport};

@@ -29,13 +29,30 @@ pub struct Compression {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hit {
     pub run: Option<RunId>,
-    #[serde(rename = "ref")]
     pub entry: EntryId,
+    /// What an imported entry's source calls it; otherwise the entry's number.
+    #[serde(rename = "ref")]
+    pub reference: String,
+    /// The file it was imported from, or the measurement that it saved.
+    pub file: Option<String>,
+    pub speaker: Option<String>,
     /// The kind of entry, such as `operator` or `outcome`.
     pub kind: String,
     pub at: Timestamp,
     pub archived: bool,
     pub simulated: bool,
+    /// Its relative dates, counted from its own day: `yesterday = 2023-05-06`.
+    pub dates: Vec<String>,
+    /// Which of its statements were since superseded, corrected or retracted.
+    pub caveat: Option<String>,
     /// Verbatim.
     pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recalled {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// Such as that nothing is on record for the day asked about.
+    pub notes: Vec<String>,
 }

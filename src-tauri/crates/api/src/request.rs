@@ -4,7 +4,7 @@ use record::{Entry, Mode, RuleId, Run, RunId, Scope, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, ApprovalLevel, Compression, Hit, MemoryStats, PlanView, QuestionId, RuleBook,
+    Answer, ApprovalLevel, ArchiveRequest, Compression, ImportReport, LongTermRequest, LongTermResponse, MemoryStats, Recalled, PlanView, QuestionId, RuleBook,
     RuleReview, Snapshot,
 };
 
@@ -96,6 +96,8 @@ pub enum Request {
         query: String,
         limit: u32,
     },
+    Archive(ArchiveRequest),
+    LongTerm(LongTermRequest),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,7 +114,10 @@ pub enum Response {
     Review(RuleReview),
     Memory(MemoryStats),
     Compressed(Compression),
-    Hits(Vec<Hit>),
+    Hits(Recalled),
+    Imported(ImportReport),
+    Watched(Option<std::path::PathBuf>),
+    LongTerm(LongTermResponse),
     Text(String),
 }
 

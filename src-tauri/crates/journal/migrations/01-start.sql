@@ -28,12 +28,9 @@ CREATE TABLE entries (
     measured TEXT,
     body TEXT NOT NULL
 ) STRICT;
-CREATE INDEX entries_by_run ON entries (run);
+CREATE INDEX entries_by_run ON entries (run) WHERE run IS NOT NULL;
 CREATE INDEX entries_by_kind ON entries (kind, instrument);
 CREATE INDEX entries_by_measurement ON entries (measured) WHERE measured IS NOT NULL;
-
--- A row's id is that of its entry.
-CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2');
 
 CREATE TABLE rules (
     id INTEGER PRIMARY KEY,

@@ -68,7 +68,7 @@ impl Journal {
     pub fn active_entries(&self, run: Option<RunId>) -> Result<Vec<Entry>> {
         let sql = select_entries!(
             "WHERE e.run IS ?1 AND e.id >= coalesce((SELECT summary FROM runs WHERE id = ?1), 0)
-               AND NOT archived
+               AND e.kind <> 'imported' AND NOT archived
              ORDER BY e.id"
         );
         self.read(|db| db.all(sql, [run.map(|run| run.0)], entry))
@@ -78,7 +78,7 @@ impl Journal {
         // Nothing is ever deleted, so the last id is the number of entries.
         let sql = "SELECT count(*), count(summary),
                           coalesce(sum(archived_entries), 0)
-                              + (SELECT count(*) FROM entries WHERE kind = 'imported'),
+                              + (SELECT coalesce(sum(entries), 0) FROM sources),
                           (SELECT coalesce(max(id), 0) FROM entries)
                               - (SELECT count(*) FROM entries WHERE kind = 'summary')
                    FROM runs";

@@ -1,6 +1,7 @@
 //! Connections, transactions and migrations.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
@@ -11,7 +12,11 @@ use crate::{Error, Result};
 pub(crate) const FILE: &str = "journal.db";
 
 /// Only ever add to the end.
-const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/01-start.sql"))];
+const MIGRATIONS: &[M] = &[M::up(concat!(
+    include_str!("../migrations/01-start.sql"),
+    include_str!("../migrations/01-recall.sql"),
+    include_str!("../migrations/01-stages.sql"),
+))];
 
 /// A journal up to this size is checked whole before it is written to. In a larger one that would
 /// slow every start, so damage is reported by the first query to meet it.
@@ -25,6 +30,7 @@ pub(crate) struct Database {
     /// Before the writer, since the last connection to close folds the log into the file.
     idle_readers: Mutex<Vec<Connection>>,
     writer: Option<Mutex<Connection>>,
+    waiting_writes: AtomicUsize,
 }
 
 impl Database {
@@ -53,7 +59,8 @@ impl Database {
     }
 
     fn new(path: Option<PathBuf>, writer: Option<Connection>) -> Self {
-        Self { path, idle_readers: Mutex::default(), writer: writer.map(Mutex::new) }
+        let writer = writer.map(Mutex::new);
+        Self { path, idle_readers: Mutex::default(), writer, waiting_writes: AtomicUsize::new(0) }
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -62,8 +69,24 @@ impl Database {
 
     /// Commits if `write` succeeds, and otherwise changes nothing.
     pub fn write<T>(&self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let mut db = self.writer.as_ref().ok_or(Error::ReadOnly)?.lock();
+        let writer = self.writer.as_ref().ok_or(Error::ReadOnly)?;
+        self.waiting_writes.fetch_add(1, Ordering::Relaxed);
+        let mut db = writer.lock();
+        self.waiting_writes.fetch_sub(1, Ordering::Relaxed);
         transact(&mut db, TransactionBehavior::Immediate, write)
+    }
+
+    /// Another write waits for the one under way.
+    pub fn is_awaited(&self) -> bool {
+        self.waiting_writes.load(Ordering::Relaxed) > 0
+    }
+
+    /// For a statement that only reads, but that SQLite refuses within a transaction.
+    pub fn outside_transaction<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        match (&self.path, &self.writer) {
+            (Some(path), _) => read(&reader(path)?.map_or_else(empty, Ok)?),
+            (None, writer) => read(&writer.as_ref().ok_or(Error::ReadOnly)?.lock()),
+        }
     }
 
     /// All the queries of `read` see the same commit.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use record::{RuleId, RunId};
+use record::{MemoId, MemoState, RuleId, RunId};
 use rusqlite::ErrorCode;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -42,8 +42,16 @@ pub enum Error {
     RunEnded(RunId),
     #[error("There is no rule {0}.")]
     NoRule(RuleId),
+    #[error("There is no memo {0}.")]
+    NoMemo(MemoId),
+    #[error("Memo {0} is {1}, so nothing was changed.")]
+    MemoIs(MemoId, MemoState),
     #[error("The journal cannot record `{0}`, because it holds a number that is not finite.")]
     NotFinite(String),
+    #[error("The import gave way to other work. Import again to add what is missing.")]
+    GaveWay,
+    #[error("The search by meaning failed: {0}.")]
+    Search(String),
     #[error("The journal failed: {0}.")]
     Database(String),
 }

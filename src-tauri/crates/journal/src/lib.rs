@@ -4,15 +4,23 @@
 //! their own, so they never wait behind a write.
 
 mod archive;
+mod backup;
 mod database;
+pub mod dates;
+mod days;
 mod entries;
 mod error;
+mod imports;
 mod lock;
+mod memos;
+mod revisions;
 mod rules;
 mod runs;
 mod search;
 mod sql;
 mod state;
+mod turns;
+mod vectors;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,10 +31,16 @@ use rusqlite::Connection;
 use spm::{Clock, Timestamp};
 
 pub use archive::{Counts, NewSummary};
+pub use days::DayCount;
 pub use error::{Error, Result};
+pub use imports::{NewImport, Source};
+pub use memos::NewMemo;
+pub use revisions::Revision;
 pub use rules::NewRule;
 pub use runs::NewRun;
-pub use search::{Match, Search};
+pub use search::{Match, Posting, Postings, Term};
+pub use turns::Backlog;
+pub use vectors::Blob;
 
 use database::Database;
 use lock::WriterLock;
@@ -77,7 +91,7 @@ impl Journal {
         Ok(Self::new(folder, clock, Database::open_read_only(folder)?, None))
     }
 
-    /// For tests: a journal that touches no file and ends with its last clone.
+    /// A journal that touches no file and ends with its last clone.
     pub fn in_memory(folder: &Path, clock: Arc<dyn Clock>) -> Result<Self> {
         Ok(Self::new(folder, clock, Database::in_memory()?, None))
     }
@@ -94,6 +108,10 @@ impl Journal {
 
     pub fn folder(&self) -> &Path {
         &self.0.folder
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.0.clock.now()
     }
 
     /// Calls `listener` after each commit of this process, on the thread that wrote and with no

@@ -1,21 +1,42 @@
-//! Full-text search over active and archived entries, with stemming and BM25.
+//! The full-text index: which entries hold a word, a quantity or a day. Ranking is left to recall.
 
-use record::{Body, Entry, RunId};
-use rusqlite::{Connection, named_params, params};
+use record::{Body, Entry, EntryId, RunId};
+use rusqlite::{Connection, Params, params};
+use script::prose;
+use spm::Quantity;
 
+use crate::dates::{self, Period};
 use crate::entries::{entry, select_entries};
 use crate::sql::Sql;
 use crate::{Journal, Result};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Search<'a> {
-    /// An entry matches if it holds any of these. They are plain text, never query syntax.
-    pub phrases: &'a [String],
-    /// The tools that quote the journal. Their calls and results are never matches, nor is a reply
-    /// that repeats a result, and the rest of the talk around them ranks low.
-    pub quoting_tools: &'a [&'a str],
-    pub except: Option<RunId>,
-    pub limit: u32,
+/// No list of entries is read past this length, so a common word costs the same in any journal.
+const MOST_POSTINGS: usize = 1000;
+
+/// One thing to look for. Its text is plain text, never query syntax.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    /// Words that follow each other, matched by their stems.
+    Phrase(String),
+    /// In whatever unit or words it was written.
+    Quantity(Quantity),
+    /// Written in this period, or speaking of it.
+    Period(Period),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Posting {
+    pub entry: EntryId,
+    /// People's own words and imports, as against what a model or the instrument repeats all day.
+    pub is_first_hand: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Postings {
+    /// For a common term: the newest entries, and those that hold other terms of the query too.
+    pub found: Vec<Posting>,
+    /// The share of all entries that hold the term; estimated for a common one.
+    pub share: f32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,72 +45,131 @@ pub struct Match {
     pub simulated: bool,
 }
 
-/// BM25 ranks are negative, so a greater weight ranks sooner. Each text is cited once, at its
-/// first source, but a simulated entry never stands in for a live one.
-const RANKED_IDS: &str = "
-    WITH quoting AS MATERIALIZED (
-        SELECT id, run, body ->> 'text' AS quote FROM entries
-        WHERE kind IN ('call', 'observation')
-          AND body ->> 'tool' IN (SELECT value FROM json_each(:quoting_tools))
-    ), matches AS MATERIALIZED (
-        SELECT rowid AS id, text, rank FROM search WHERE search MATCH :expression
-    ), scored AS (
-        SELECT e.id, m.text, r.simulated, m.rank * CASE
-            WHEN e.run IN (SELECT run FROM quoting)
-             AND (e.kind IN ('thought', 'reply') OR e.kind = 'operator' AND r.mode = 'chat')
-                THEN 0.2
-            WHEN e.kind IN ('operator', 'log') THEN 1.5
-            WHEN e.kind IN ('thought', 'call', 'plan', 'intent') THEN 0.5
-            ELSE 1.0
-        END AS score
-        FROM matches m JOIN entries e ON e.id = m.id LEFT JOIN runs r ON r.id = e.run
-        WHERE e.id NOT IN (SELECT id FROM quoting) AND (:except IS NULL OR e.run IS NOT :except)
-          AND NOT (e.kind = 'reply' AND EXISTS (
-              SELECT 1 FROM quoting q WHERE q.run = e.run AND instr(m.text, q.quote)))
-    )
-    SELECT id FROM (
-        SELECT id, score, row_number() OVER (PARTITION BY text, simulated ORDER BY score, id) AS copy
-        FROM scored
-    )
-    WHERE copy = 1
-    ORDER BY score, id DESC
-    LIMIT :limit";
-
 impl Journal {
-    /// Best first.
-    pub fn search(&self, search: Search) -> Result<Vec<Match>> {
-        if search.phrases.is_empty() {
-            return Ok(Vec::new());
-        }
-        let phrases: Vec<String> = search.phrases.iter().map(|phrase| quoted(phrase)).collect();
-        let params = named_params! {
-            ":expression": phrases.join(" OR "),
-            ":quoting_tools": serde_json::json!(search.quoting_tools).to_string(),
-            ":except": search.except.map(|run| run.0),
-            ":limit": search.limit,
-        };
+    /// A list for each term.
+    pub fn postings(&self, terms: &[Term]) -> Result<Vec<Postings>> {
+        let expressions: Vec<String> = terms.iter().map(Term::expression).collect();
         self.read(|db| {
-            let ids: Vec<u32> = db.all(RANKED_IDS, params, |row| row.get(0))?;
-            let matches = ids.into_iter().map(|id| {
-                db.first(select_entries!("WHERE e.id = ?"), [id], |row| {
-                    Ok(Match { entry: entry(row)?, simulated: row.get("simulated")? })
-                })
+            let last: u32 =
+                db.query_row("SELECT coalesce(max(id), 0) FROM entries", [], |row| row.get(0))?;
+            let lists = expressions.iter().map(|expression| {
+                let found = newest(db, expression)?;
+                let before = found.get(MOST_POSTINGS - 1).map_or(0, |oldest| oldest.entry.0 - 1);
+                let share = (found.len() as f32 + 0.5) / ((last - before) as f32 + 1.0);
+                Ok(Postings { found, share })
             });
-            matches.filter_map(Result::transpose).collect()
+            let mut lists = lists.collect::<Result<Vec<_>>>()?;
+            complete_common(db, &expressions, &mut lists)?;
+            Ok(lists)
+        })
+    }
+
+    /// Those that exist, oldest first.
+    pub fn matches(&self, ids: &[EntryId]) -> Result<Vec<Match>> {
+        let sql = select_entries!("WHERE e.id IN (SELECT value FROM json_each(?)) ORDER BY e.id");
+        self.select_matches(sql, [serde_json::json!(ids).to_string()])
+    }
+
+    /// The next `limit` entries after `after`, of one run or of the whole journal.
+    pub fn page(&self, run: Option<RunId>, after: EntryId, limit: u32) -> Result<Vec<Match>> {
+        match run {
+            Some(run) => self.select_matches(
+                select_entries!("WHERE e.run = ? AND e.id > ? ORDER BY e.id LIMIT ?"),
+                [run.0, after.0, limit],
+            ),
+            None => self.select_matches(
+                select_entries!("WHERE e.id > ? ORDER BY e.id LIMIT ?"),
+                [after.0, limit],
+            ),
+        }
+    }
+
+    /// What these tools told the model in these runs.
+    pub fn observations(&self, runs: &[RunId], tools: &[&str]) -> Result<Vec<(RunId, String)>> {
+        let sql = "SELECT run, body ->> 'text' FROM entries
+                   WHERE run IN (SELECT value FROM json_each(?)) AND +kind = 'observation'
+                     AND body ->> 'tool' IN (SELECT value FROM json_each(?))";
+        let lists = [serde_json::json!(runs).to_string(), serde_json::json!(tools).to_string()];
+        self.read(|db| db.all(sql, lists, |row| Ok((RunId(row.get(0)?), row.get(1)?))))
+    }
+
+    pub(crate) fn select_matches(&self, sql: &str, params: impl Params) -> Result<Vec<Match>> {
+        self.read(|db| {
+            db.all(sql, params, |row| {
+                let entry = entry(row)?;
+                let is_marked = matches!(entry.body, Body::Imported { simulated: true, .. });
+                Ok(Match { entry, simulated: is_marked || row.get("simulated")? })
+            })
         })
     }
 }
 
+fn newest(db: &Connection, expression: &str) -> Result<Vec<Posting>> {
+    let sql = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?";
+    db.all(sql, params![expression, MOST_POSTINGS as u32], |row| {
+        let id: i64 = row.get(0)?;
+        Ok(Posting { entry: EntryId((id / 2) as u32), is_first_hand: id % 2 == 1 })
+    })
+}
+
+/// Adds the older entries in which a common term meets a rare one, or all the other common ones.
+fn complete_common(db: &Connection, expressions: &[String], lists: &mut [Postings]) -> Result<()> {
+    let is_common = |list: &Postings| list.found.len() == MOST_POSTINGS;
+    let those = |common| -> Vec<&str> {
+        let terms = expressions.iter().zip(&*lists).filter(|(_, list)| is_common(list) == common);
+        terms.map(|(expression, _)| expression.as_str()).collect()
+    };
+    let (common, rare) = (those(true), those(false).join(" OR "));
+    let with_all = if common.len() > 1 { newest(db, &common.join(" AND "))? } else { Vec::new() };
+    for (expression, list) in expressions.iter().zip(lists).filter(|(_, list)| is_common(list)) {
+        list.found.extend(&with_all);
+        if !rare.is_empty() {
+            list.found.extend(newest(db, &format!("{expression} AND ({rare})"))?);
+        }
+        list.found.sort_unstable();
+        list.found.dedup();
+    }
+    Ok(())
+}
+
+impl Term {
+    fn expression(&self) -> String {
+        match self {
+            Self::Phrase(phrase) => format!("(text: {})", quoted(phrase)),
+            Self::Quantity(quantity) => format!("(tags: \"{}\")", quantity_tag(*quantity)),
+            Self::Period(period) => format!("(tags: (\"{}\"))", period.tags().join("\" OR \"")),
+        }
+    }
+}
+
 /// Within double quotes FTS5 gives a meaning only to the quote itself and to NUL.
-fn quoted(phrase: &str) -> String {
+pub(crate) fn quoted(phrase: &str) -> String {
     format!("\"{}\"", phrase.replace(['"', '\0'], " "))
+}
+
+/// One word, the same for every way of writing the value to six digits.
+fn quantity_tag(Quantity { value, unit }: Quantity) -> String {
+    format!("{unit:?}{:.5e}", value + 0.0).replace('-', "n").replace('.', "")
 }
 
 /// A summary is left out, since all that it says is in the entries that it stands for.
 pub(crate) fn index(db: &Connection, entry: &Entry) -> Result<()> {
-    if !matches!(entry.body, Body::Summary { .. }) {
-        let sql = "INSERT INTO search (rowid, text) VALUES (?, ?)";
-        db.change(sql, params![entry.id.0, entry.body.to_string()])?;
-    }
-    Ok(())
+    let (is_first_hand, text) = match &entry.body {
+        Body::Summary { .. } => return Ok(()),
+        Body::Imported { speaker, text, .. } => (true, format!("{speaker}\n{text}")),
+        body @ (Body::Operator { .. }
+        | Body::Log { .. }
+        | Body::Declaration { .. }
+        | Body::Incident { .. }) => (true, body.to_string()),
+        body => (false, body.to_string()),
+    };
+    let day = dates::day_of(entry.at);
+    let spoken_of = if is_first_hand { dates::mentions(&text, day) } else { Vec::new() };
+    let periods = spoken_of.iter().filter_map(|it| it.period).chain([Period::day(day)]);
+    let tags: Vec<String> = (periods.flat_map(Period::widening).flat_map(Period::tags))
+        .chain(prose::quantities(&text).into_iter().map(quantity_tag))
+        .collect();
+    let row = 2 * i64::from(entry.id.0) + i64::from(is_first_hand);
+    let sql = "INSERT INTO search (rowid, text, tags) VALUES (?, ?, ?)";
+    db.change(sql, params![row, text, tags.join(" ")]).map(drop)
 }

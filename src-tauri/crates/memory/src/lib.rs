@@ -1,11 +1,15 @@
-//! Run compression, recall, and the context given to a model. All of it is read from the journal,
-//! so nothing here has to be saved, and nothing here can lose an entry or loosen a rule.
+//! Run compression, long-term memory, recall, and the context given to a model. All of it is made
+//! from the journal, and nothing here can lose an entry or loosen a rule.
 
 mod account;
 mod compress;
 mod context;
+mod days;
 mod explain;
+mod export;
 mod history;
+mod import;
+mod long_term;
 mod recall;
 mod rules;
 mod selection;
@@ -21,6 +25,11 @@ pub use journal::{Error, Result};
 use models::encoders::Encoders;
 use tokio::sync::Mutex;
 
+pub use self::export::ExportFormat;
+pub use self::import::Watcher;
+pub use self::long_term::{Depth, SleepError, Stages, topics};
+pub use self::recall::{Onlooker, Stage, unwatched};
+
 /// A handle to the memory of one journal. Clones share it.
 #[derive(Clone)]
 pub struct Memory {
@@ -30,12 +39,16 @@ pub struct Memory {
     encoders: Option<Encoders>,
     /// Held for a whole compression, so that a model is never asked twice about one run.
     compressing: Arc<Mutex<()>>,
+    sketches: Arc<parking_lot::Mutex<recall::Sketches>>,
+    indexing: Arc<recall::Indexing>,
+sleeping: Arc<long_term::Sleeping>,
 }
 
 impl Memory {
     pub fn new(journal: Journal, budget_tokens: u32, encoders: Option<Encoders>) -> Self {
         let budget_tokens = budget_tokens as usize;
-        Self { journal, budget_tokens, encoders, compressing: Arc::default() }
+        Self { journal, budget_tokens, encoders, compressing: Arc::default(), sketches: Arc::default(),sleeping: Arc::default(),
+ indexing: Arc::default() }
     }
 
     /// The first call in a process loads the tokenizer.
@@ -46,7 +59,7 @@ impl Memory {
             active_entries: counts.active_entries,
             archived_entries: counts.archived_entries,
             active_tokens: tokens::count(&self.context()?) as u32,
-            budget_tokens: self.budget_tokens as u32,
+            budget_tokens: self.most_tokens(counts.runs) as u32,
             can_undo: counts.compressed_runs > 0,
         })
     }

@@ -1,105 +1,160 @@
 //! Searching the active and archived entries with a question as people ask it.
 
-use api::Hit;
-use journal::{Match, Search};
-use models::Tool;
-use record::RunId;
-use script::prose;
+mod cite;
+mod dense;
+mod index;
+mod pool;
+mod query;
+mod rank;
 
-use crate::text::{distinct, hang, minute, shorten};
-use crate::{Memory, Result};
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::sync::Arc;
 
-const HITS_FOR_A_MODEL: u32 = 5;
-const MOST_EXCERPT_BYTES: usize = 500;
-const MOST_QUERY_BYTES: usize = 2000;
+use api::{Progress, Recalled};
+use journal::dates;
+use models::encoders::{Embedder, Reranker};
+use record::{Body, RunId};
 
-/// These frame a question about the past and say nothing of its subject.
-const FRAMING_WORDS: &str = "a about again ago an and any anything are as at be been before but by \
-    can could d did do does earlier for forget forgot forgotten from had has have how i if in is it \
-    its ll me mention mentioned my of on or our please re recall remember remind s said say so \
-    something t tell that the their them then there these they this those to told us ve was we \
-    were what when where which who why will with would you your";
+pub(crate) use self::dense::Sketches;
+pub(crate) use self::index::Indexing;
+use self::pool::Pool;
+use self::query::Query;
+use self::rank::Ranked;
+use crate::{Error, Memory, Result};
+
+const HITS_FOR_A_MODEL: usize = 5;
+
+/// Hears how long work is going, and ends it by breaking.
+pub type Onlooker = Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>;
+
+/// The parts of recall, which a benchmark turns off one by one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stage {
+    Words,
+    Meaning,
+    Context,
+    Dates,
+    Speakers,
+    Reranking,
+}
+
+/// One recall, with all that it needs on its blocking thread.
+struct Search {
+    memory: Memory,
+    query: Query,
+    asking: Option<RunId>,
+    without: Vec<Stage>,
+    embedder: Option<Arc<Embedder>>,
+    reranker: Option<Arc<Reranker>>,
+    notes: Vec<String>,
+}
 
 impl Memory {
-    /// Best first. Any text is a valid query.
-    pub fn recall(&self, query: &str, limit: u32) -> Result<Vec<Hit>> {
-        self.search(&phrases(query), None, limit)
+    /// Best first, or none if nothing on record comes near. Any text is a valid query.
+    pub async fn recall(&self, query: &str, limit: u32, onlooker: &Onlooker) -> Result<Recalled> {
+        self.recall_without(&[], query, limit, onlooker).await
     }
 
-    /// The `recall` tool, whose text is fit to show to the operator as it is.
-    pub fn recall_for(&self, query: &str, asking: RunId) -> Result<Option<String>> {
-        let phrases = phrases(query);
-        let hits = self.search(&phrases, Some(asking), HITS_FOR_A_MODEL)?;
-        let lines: Vec<String> = hits.iter().map(|hit| cite(hit, &phrases)).collect();
-        Ok((!hits.is_empty())
-            .then(|| format!("On record, best match first:\n{}", lines.join("\n"))))
+    pub async fn recall_without(
+        &self,
+        stages: &[Stage],
+        query: &str,
+        limit: u32,
+        onlooker: &Onlooker,
+    ) -> Result<Recalled> {
+        let (ranked, search) = self.search(stages, query, None, onlooker).await?;
+        let comes_near = ranked.iter().any(|it| it.fits || it.holds_a_word);
+        let shown = ranked.iter().take(if comes_near { limit as usize } else { 0 });
+        Ok(Recalled { hits: self.hits(shown)?, notes: search.notes })
     }
 
-    fn search(&self, phrases: &[String], except: Option<RunId>, limit: u32) -> Result<Vec<Hit>> {
-        let quoting_tools = &[Tool::Recall.into(), Tool::History.into()];
-        let matches = self.journal.search(Search { phrases, quoting_tools, except, limit })?;
-        let hits = matches.into_iter().map(|Match { entry, simulated }| Hit {
-            run: entry.run,
-            entry: entry.id,
-            kind: entry.body.kind().into(),
-            at: entry.at,
-            archived: entry.archived,
-            simulated,
-            text: entry.body.to_string(),
-        });
-        Ok(hits.collect())
-    }
-}
-
-/// The telling words of a query, and each quantity both as it was typed and as code prints it.
-fn phrases(query: &str) -> Vec<String> {
-    let mut rest = query[..query.floor_char_boundary(MOST_QUERY_BYTES)].to_owned();
-    let mut phrases = Vec::new();
-    for mention in prose::mentions(&rest).iter().rev().filter(|mention| mention.unit.is_some()) {
-        let typed = &query[mention.span.clone()];
-        // The index splits `20 nm` but not `20nm`, so either spelling must look for the other.
-        let (number, unit) = typed.split_at(typed.trim_end_matches(char::is_alphabetic).len());
-        phrases.extend([format!("{} {unit}", number.trim()), format!("{}{unit}", number.trim())]);
-        phrases.extend(mention.quantities().map(|quantity| quantity.to_string()));
-        rest.replace_range(mention.span.clone(), &" ".repeat(mention.span.len()));
-    }
-    // `Si(111)` and `scan_003.sxm` stay whole, and so match as phrases.
-    let words = rest.split(|c: char| c.is_whitespace() || "'’,;".contains(c));
-    let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase());
-    let (framing, telling): (Vec<_>, Vec<_>) = words
-        .filter(|word| !word.is_empty())
-        .partition(|word| FRAMING_WORDS.split(' ').any(|framing| framing == word));
-    phrases.extend(if phrases.is_empty() && telling.is_empty() { framing } else { telling });
-    distinct(phrases)
-}
-
-fn cite(hit: &Hit, phrases: &[String]) -> String {
-    let place = hit.run.map_or("Outside any run".into(), |run| format!("Run {run}"));
-    let source = match hit.kind.as_str() {
-        "operator" => "your words",
-        "thought" | "reply" | "call" => "the assistant's words, unverified",
-        kind => kind,
-    };
-    let simulated = if hit.simulated { ", simulated" } else { "" };
-    let (entry, at, text) = (hit.entry, minute(hit.at), hang(&excerpt(&hit.text, phrases)));
-    format!("{place}, entry {entry} ({source}, {at}{simulated}): {text}")
-}
-
-/// A long text from the sentence that holds most of the phrases.
-fn excerpt(text: &str, phrases: &[String]) -> String {
-    if text.len() <= MOST_EXCERPT_BYTES {
-        return text.to_owned();
-    }
-    let phrases: Vec<String> = phrases.iter().map(|phrase| phrase.to_lowercase()).collect();
-    let (mut start, mut best_start, mut most_held) = (0, 0, 0);
-    for sentence in text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")) {
-        let lowered = sentence.to_lowercase();
-        let held = phrases.iter().filter(|phrase| lowered.contains(*phrase)).count();
-        if held > most_held {
-            (best_start, most_held) = (start, held);
+    /// The `recall` tool, whose text is fit to show to the operator as it is. It gives only what
+    /// fits, since a model would make an answer out of anything.
+    pub async fn recall_for(&self, query: &str, asking: RunId) -> Result<Option<String>> {
+        let (ranked, search) = self.search(&[], query, Some(asking), &unwatched()).await?;
+        let hits = self.hits(ranked.iter().filter(|it| it.fits).take(HITS_FOR_A_MODEL))?;
+        let Search { query, notes: mut lines, .. } = search;
+        if hits.is_empty() && !query.has_scope() {
+            return Ok(None);
         }
-        start += sentence.len();
+        lines.extend((!hits.is_empty()).then(|| "On record, best match first:".to_owned()));
+        lines.extend(hits.iter().map(|hit| cite::line(hit, &query.words)));
+        Ok((!lines.is_empty()).then(|| lines.join("\n")))
     }
-    let lead = if best_start > 0 { "… " } else { "" };
-    format!("{lead}{}", shorten(&text[best_start..], MOST_EXCERPT_BYTES))
+
+    async fn search(
+        &self,
+        without: &[Stage],
+        text: &str,
+        asking: Option<RunId>,
+        onlooker: &Onlooker,
+    ) -> Result<(Vec<Ranked>, Search)> {
+        let today = (!without.contains(&Stage::Dates)).then(|| dates::day_of(self.journal.now()));
+        let (query, mut notes) = Query::read(text, today);
+        let (mut embedder, mut reranker) = (None, None);
+        if query.has_subject() && self.journal.last_and_last_embedded()?.0.0 > 0 {
+            match self.recall_models(onlooker).await {
+                Ok(models) => (embedder, reranker) = models.unzip(),
+                Err(cause) => notes.push(format!("Searched by words alone: {cause}.")),
+            }
+        }
+        let mut search = Search {
+            memory: self.clone(),
+            embedder: embedder.filter(|_| !without.contains(&Stage::Meaning)),
+            reranker: reranker.filter(|_| !without.contains(&Stage::Reranking)),
+            without: without.to_vec(),
+            query,
+            asking,
+            notes,
+        };
+        blocking(move || Ok((search.run()?, search))).await
+    }
+}
+
+impl Search {
+    fn run(&mut self) -> Result<Vec<Ranked>> {
+        let pool = Pool::gather(self)?;
+        for &period in &self.query.periods {
+            if !pool.has_any_in(period) {
+                self.notes.push(format!("Nothing is on record for {period}."));
+            }
+        }
+        for &run in &self.query.runs {
+            if self.memory.journal.run(run)?.is_none() {
+                self.notes.push(format!("There is no run {run}."));
+            }
+        }
+        let mut ranked = rank::fuse(self, &pool);
+        // What the bench repeats is cited once, but a simulated entry never stands for a live one.
+        let mut seen = HashSet::new();
+        ranked.retain(|Ranked { found, .. }| {
+            matches!(found.entry.body, Body::Imported { .. })
+                || seen.insert((found.entry.body.to_string(), found.simulated))
+        });
+        if let Some(reranker) = &self.reranker {
+            rank::rerank(reranker, &self.query, &pool, &mut ranked)?;
+        }
+        Ok(ranked)
+    }
+
+    fn uses(&self, stage: Stage) -> bool {
+        !self.without.contains(&stage)
+    }
+}
+
+pub fn unwatched() -> Onlooker {
+    Arc::new(|_| ControlFlow::Continue(()))
+}
+
+/// Keeps long work off the threads that serve Stop.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(fault)?
+}
+
+fn fault(cause: impl ToString) -> Error {
+    Error::Search(cause.to_string())
 }

@@ -5,6 +5,7 @@ pub mod embedded;
 pub mod encoders;
 mod hub;
 mod model;
+pub mod sketch;
 mod tool;
 
 pub use model::{

@@ -132,6 +132,8 @@ pub enum Body {
         text: String,
         /// The file it was read from.
         source: String,
+        /// Its source marks it as coming from the simulator.
+        simulated: bool,
     },
 }
 
@@ -219,7 +221,7 @@ impl fmt::Display for Body {
             Self::Learned { id, rule } => write!(f, "learned rule {id}: {rule}"),
             Self::Incident { incident, step, evidence, offer } => {
                 write!(f, "{incident} after `{step}`: {evidence}")?;
-                offer.iter().try_for_each(|rule| write!(f, ". `{rule}` would have prevented it"))
+                offer.iter().try_for_each(|rule| write!(f, ". `{rule}` would have refused that step"))
             }
         }
     }

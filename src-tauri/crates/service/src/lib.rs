@@ -1,6 +1,7 @@
 //! Wires the parts together: [`Request`]s in, [`Response`]s and [`Event`]s out.
 //! The window, the command line and the tests all go through [`Service`].
 
+mod archive;
 mod config;
 mod connection;
 mod desk;
@@ -10,6 +11,7 @@ mod remember;
 mod rules;
 mod runs;
 mod settings;
+mod sleep;
 
 use std::sync::Arc;
 
@@ -41,6 +43,7 @@ struct Core {
     /// Held for the length of a run.
     turn: Arc<tokio::sync::Mutex<()>>,
     housekeeping: remember::Housekeeping,
+    rest: sleep::Rest,
 }
 
 impl Service {
@@ -73,6 +76,7 @@ impl Service {
             line: Line::default(),
             turn: Arc::default(),
             housekeeping: remember::Housekeeping::default(),
+            rest: sleep::Rest::default(),
             parts,
             desk,
             controls,
@@ -150,11 +154,9 @@ impl Core {
                 .off_thread(|core| core.memory.context().map_err(failed))
                 .await
                 .map(Response::Text),
-            Request::Recall { query, limit } => {
-                let hits =
-                    self.off_thread(move |core| core.memory.recall(&query, limit).map_err(failed));
-                hits.await.map(Response::Hits)
-            }
+            Request::Recall { query, limit } => self.recall(&query, limit).await.map(Response::Hits),
+            Request::LongTerm(request) => self.long_term(request).await,
+            Request::Archive(request) => self.archive(request).await,
         }
     }
 
@@ -168,7 +170,7 @@ impl Core {
         Ok(Snapshot {
             instrument: address.clone(),
             connection: live.connection,
-            model: model_spec.to_string(),
+            model: model_spec.name().to_owned(),
             model_is_remote: matches!(model_spec, ModelSpec::Compatible { .. }),
             model_state: live.model,
             activity: live.activity,

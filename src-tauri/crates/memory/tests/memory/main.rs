@@ -5,4 +5,6 @@ mod bench;
 mod compression;
 mod context;
 mod history;
+mod import;
+mod long_term;
 mod recall;

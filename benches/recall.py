@@ -1,0 +1,317 @@
+"""Recall: LoCoMo with each stage off, planted facts, and 200,000 entries beside a NumPy scan.
+
+    cargo build --release --bin tipwright --example recall
+    python benches/recall.py locomo FOLDER LOCOMO.json
+    python benches/recall.py planted FOLDER
+    python benches/recall.py scale FOLDER
+
+FOLDER holds the stores, which a second run uses again. Only `scale` needs NumPy.
+"""
+
+import argparse
+import json
+import random
+import re
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+STAGES = ["words", "meaning", "context", "dates", "speakers"]
+
+# What was noted, how it is asked for later, and its unit.
+FACTS = [
+    ("was annealed for {}", "How long did we heat {}?", "min"),
+    (
+        "was sputtered with argon at {}",
+        "What energy did the ion bombardment of {} have?",
+        "eV",
+    ),
+    ("has a band gap of {}", "How wide is the semiconducting gap on {}?", "meV"),
+    ("drifts by {} an hour", "How fast does the image creep on {}?", "pm"),
+    (
+        "has terraces about {} across",
+        "How wide are the flat areas between steps on {}?",
+        "nm",
+    ),
+    ("weighs {}", "What is the mass of {}?", "mg"),
+    ("cost {}", "How much did we pay for {}?", "euros"),
+    ("is {} thick", "What is the thickness of {}?", "µm"),
+    ("was cooled to {}", "What was the lowest temperature of {}?", "mK"),
+    (
+        "sat in the load lock for {}",
+        "How long was {} waiting in the entry chamber?",
+        "hours",
+    ),
+    (
+        "shows a Kondo peak of width {}",
+        "How broad is the zero-bias resonance on {}?",
+        "µV",
+    ),
+    (
+        "was dosed with {} of CO",
+        "How much carbon monoxide was {} exposed to?",
+        "langmuir",
+    ),
+    (
+        "crashes the tip above {}",
+        "At what current does the probe hit the surface of {}?",
+        "pA",
+    ),
+    (
+        "has a contact resistance of {}",
+        "How well is {} electrically connected?",
+        "ohms",
+    ),
+    ("is tilted by {}", "What is the slope of {}?", "millidegrees"),
+    ("rings mechanically at {}", "What is the vibration frequency of {}?", "Hz"),
+    ("lies in drawer {}", "Where do we store {}?", "left"),
+    (
+        "loses superconductivity at {}",
+        "What is the critical magnetic field of {}?",
+        "mT",
+    ),
+    ("has a moiré period of {}", "What is the spacing of the superlattice on {}?", "Å"),
+    ("was rinsed in acetone {}", "How often was {} washed with solvent?", "times"),
+]
+NAMES = "Alder Birch Cedar Hazel Juniper Larch Maple Poplar Rowan Willow".split()  # noqa: SIM905
+
+
+class Product:
+    def __init__(self, binaries: Path, folder: Path) -> None:
+        self.binaries, self.folder = binaries, folder
+
+    def command(self, *args: str, lines: Iterable[str] = ()) -> list[Any]:
+        options = [
+            "--data",
+            str(self.folder),
+            "--instrument",
+            "sim:max",
+            "--model",
+            "none",
+        ]
+        line = [str(self.binaries / "tipwright"), *options, "--yes", "--json", *args]
+        text = "".join(f"{it}\n" for it in lines)
+        done = subprocess.run(
+            line, input=text, capture_output=True, encoding="utf-8", check=False
+        )
+        if done.returncode:
+            raise SystemExit(done.stderr[-1000:])
+        return [json.loads(it) for it in done.stdout.splitlines()]
+
+    def fill(self, turns: Iterable[dict[str, str]]) -> None:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        file = self.folder.with_suffix(".jsonl")
+        file.write_text("".join(f"{json.dumps(turn)}\n" for turn in turns))
+        self.command("import", str(file))
+
+
+class Probe:
+    """The `recall` example, which times single calls in a process that stays."""
+
+    def __init__(self, product: Product) -> None:
+        line = [str(product.binaries / "examples" / "recall"), str(product.folder)]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(line, stdin=pipe, stdout=pipe, encoding="utf-8")
+
+    def __call__(self, job: str, **fields: object) -> Any:
+        assert self.process.stdin and self.process.stdout
+        print(json.dumps({"job": job, **fields}), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+    def memory_mb(self) -> float:
+        line = ["ps", "-o", "rss=", "-p", str(self.process.pid)]
+        return int(subprocess.check_output(line)) / 1024
+
+    def close(self) -> None:
+        self.process.communicate()
+
+
+def locomo_turns(conversation: Any) -> Iterator[dict[str, str]]:
+    threads = (key for key in conversation if re.fullmatch(r"session_\d+", key))
+    for thread in sorted(threads, key=lambda key: int(key.removeprefix("session_"))):
+        at = datetime.strptime(
+            conversation[f"{thread}_date_time"], "%I:%M %p on %d %B, %Y"
+        )
+        for turn in conversation[thread]:
+            picture = (
+                f" [image: {turn['blip_caption']}]" if "blip_caption" in turn else ""
+            )
+            place = {"thread": thread, "ref": turn["dia_id"], "time": at.isoformat()}
+            yield {**place, "speaker": turn["speaker"], "text": turn["text"] + picture}
+
+
+def locomo(binaries: Path, folder: Path, file: Path) -> None:
+    variants = [[], ["reranking"], *(["reranking", stage] for stage in STAGES)]
+    scores: list[list[list[float]]] = [[] for _ in variants]
+    for sample in json.loads(file.read_bytes()):
+        turns = list(locomo_turns(sample["conversation"]))
+        product = Product(binaries, folder / sample["sample_id"])
+        product.fill(turns)
+        for each in scores:
+            each.append([])
+        with closing(Probe(product)) as probe:
+            for qa in sample["qa"]:
+                cited = re.findall(r"D:?(\d+):(\d+)", " ".join(qa["evidence"]))
+                evidence = {f"D{int(a)}:{int(b)}" for a, b in cited} & {
+                    it["ref"] for it in turns
+                }
+                if not evidence or qa["category"] == 5:
+                    continue
+                for without, each in zip(variants, scores, strict=True):
+                    hits = probe("recall", text=qa["question"], without=without)[
+                        "answer"
+                    ]
+                    each[-1].append(
+                        len(evidence & {hit["ref"] for hit in hits}) / len(evidence)
+                    )
+    print("off: recall@10 on all conversations, the first two, the others")
+    for without, each in zip(variants, scores, strict=True):
+        parts = [
+            [it for scored in part for it in scored]
+            for part in (each, each[:2], each[2:])
+        ]
+        print(
+            f"{without}:",
+            *(f"{mean(part):.3f} ({len(part)})" for part in parts if part),
+        )
+
+
+def planted(binaries: Path, folder: Path) -> None:
+    chance = random.Random(1)
+    pairs = [(name, fact) for name in NAMES for fact in FACTS]
+    values = chance.sample(range(101, 999), len(pairs))
+    notes = [
+        (
+            f"sample {name} {said.format(f'{value} {unit}')}",
+            asked.format(f"sample {name}"),
+        )
+        for (name, (said, asked, unit)), value in zip(pairs, values, strict=True)
+    ]
+    chatter = [
+        "looks clean today",
+        "is noisy",
+        "needs another look",
+        "imaged well",
+        "is mounted",
+    ]
+    routine = [
+        f"sample {chance.choice(NAMES)} {chance.choice(chatter)}" for _ in range(800)
+    ]
+    logs = chance.sample([note for note, _ in notes] + routine, 1000)
+    runs = [f"bias {chance.randrange(200, 1500)} mV; log {log}" for log in logs]
+    product = Product(binaries, folder / "planted")
+    if not product.folder.exists():
+        product.command("say", "-", lines=runs)
+        product.command("memory", "compress")
+        product.command("memory", "sleep")
+    answers = product.command(
+        "recall", "-", "-k", "5", lines=(asked for _, asked in notes)
+    )
+    found = [
+        any(note in hit["text"] for hit in answer["hits"])
+        for (note, _), answer in zip(notes, answers, strict=True)
+    ]
+    print(f"{sum(found)} of {len(found)} facts in the top 5, word for word")
+    print(
+        *(f"missed: {it}" for it, hit in zip(notes, found, strict=True) if not hit),
+        sep="\n",
+    )
+
+
+def short_notes(count: int) -> Iterator[dict[str, str]]:
+    chance, start = random.Random(2), datetime(2020, 1, 1)
+    things = [
+        "gold",
+        "silver",
+        "graphene",
+        "silicon",
+        "copper",
+        "lead",
+        "mica",
+        "bismuth",
+    ]
+    for place in range(count):
+        said, _, unit = chance.choice(FACTS)
+        subject = f"{chance.choice(NAMES)} {chance.choice(things)}"
+        text = f"{subject} {said.format(f'{chance.randrange(1, 999)} {unit}')}"
+        at = start + timedelta(minutes=10 * place)
+        yield {"thread": str(place // 20), "time": at.isoformat(), "text": text}
+
+
+def scale(binaries: Path, folder: Path, count: int) -> None:
+    import numpy as np
+
+    products = [Product(binaries, folder / f"notes-{size}") for size in (1000, count)]
+    for product, size in zip(products, (1000, count), strict=True):
+        product.fill(short_notes(size))
+    probes = [Probe(product) for product in products]
+    questions = [
+        asked.format(f"{name} gold") for name in NAMES[:3] for _, asked, _ in FACTS
+    ]
+
+    def compare(what: str, jobs: list[dict[str, Any]]) -> None:
+        rounds = [[probe(**job)["ms"] for probe in probes] for job in jobs]
+        small, large = (median(times) for times in zip(*rounds, strict=True))
+        print(f"{what}: {small:.2f} ms at 1000 entries, {large:.2f} ms at {count}")
+
+    compare("first recall", [{"job": "recall", "text": questions[0], "without": []}])
+    compare(
+        "recall", [{"job": "recall", "text": it, "without": []} for it in questions]
+    )
+    print("resident MB:", *(round(probe.memory_mb()) for probe in probes))
+
+    with closing(sqlite3.connect(products[1].folder / "journal.db")) as db:
+        ids, blobs = zip(*db.execute("SELECT entry, vector FROM vectors"), strict=True)
+    vectors = np.frombuffer(b"".join(blobs), "<i2").reshape(len(ids), -1) / np.float32(
+        32767
+    )
+    queries = [probes[1]("embed", text=it)["answer"] for it in questions]
+    ours = [probes[1]("nearest", vector=it) for it in queries]
+    theirs, kept = [], []
+    for query, found in zip(np.array(queries, np.float32), ours, strict=True):
+        start = time.perf_counter()
+        cosines = vectors @ query
+        best = np.argpartition(cosines, -10)[-10:]
+        theirs.append((time.perf_counter() - start) * 1e3)
+        # Equal texts have equal vectors, and either of two such entries is as right as the other.
+        bar = cosines[best].min() - 1e-6
+        kept += [bool(cosines[ids.index(entry)] >= bar) for entry, _ in found["answer"]]
+    ms = median(it["ms"] for it in ours)
+    print(
+        f"dense search: {ms:.2f} ms, NumPy {median(theirs):.2f} ms; kept {mean(kept):.3f}"
+    )
+
+    compare("opening", [{"job": "open"}] * 20)
+    compare(
+        "appending", [{"job": "append", "text": f"tip check {n}"} for n in range(100)]
+    )
+    for probe in probes:
+        probe.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=["locomo", "planted", "scale"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("conversations", type=Path, nargs="?")
+    parser.add_argument("--binaries", type=Path, default=Path("target/release"))
+    parser.add_argument("--entries", type=int, default=200_000)
+    args = parser.parse_args()
+    if args.benchmark == "planted":
+        planted(args.binaries, args.folder)
+    elif args.benchmark == "scale":
+        scale(args.binaries, args.folder, args.entries)
+    elif args.conversations:
+        locomo(args.binaries, args.folder, args.conversations)
+    else:
+        parser.error("locomo needs the file of conversations")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,236 @@
+//! Reading conversations, notebooks and the headers of data files into the archive.
+
+mod folder;
+mod lines;
+mod notebook;
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use api::{ImportReport, Progress};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use journal::{NewImport, Source};
+use record::Body;
+use sha2::{Digest, Sha256};
+use spm::Timestamp;
+
+pub use self::folder::Watcher;
+use crate::{Error, Memory, Onlooker, Result};
+
+const MOST_TEXT_BYTES: usize = 64 << 20;
+const MOST_ENTRY_BYTES: usize = 1 << 20;
+const MOST_ENTRIES: usize = 1_000_000;
+const MOST_LABEL_BYTES: usize = 500;
+
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error(transparent)]
+    File(#[from] io::Error),
+    #[error(transparent)]
+    Data(#[from] data::Error),
+    #[error("its name does not end in .jsonl, .md, .txt, .sxm or .dat")]
+    UnknownKind,
+    #[error("it is larger than {} MB", .0 >> 20)]
+    TooLarge(usize),
+    #[error("it has more than {MOST_ENTRIES} entries")]
+    TooMany,
+    #[error("it is not Unicode text. Save it as UTF-8")]
+    NotText,
+    #[error("line {0}: {1}")]
+    Line(usize, String),
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Lines,
+    Notebook,
+    Data,
+}
+
+/// One entry as its file gives it.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Item {
+    line: usize,
+    at: Option<Timestamp>,
+    thread: String,
+    /// Where the file gives none, the line stands for it.
+    reference: Option<String>,
+    speaker: String,
+    text: String,
+    simulated: bool,
+}
+
+impl Memory {
+    /// Adds what is new in these files and folders; of each file everything or nothing. The words
+    /// can be searched at once, and their meaning after [`Self::index`].
+    pub fn import(&self, paths: &[PathBuf], onlooker: &Onlooker) -> Result<ImportReport> {
+        let mut report = ImportReport::default();
+        let mut files = Vec::new();
+        for path in paths {
+            match path.is_dir() {
+                true => {
+                    files.extend(folder::files(path, self.journal.folder(), &mut report.problems))
+                }
+                false => files.push(path.clone()),
+            }
+        }
+        for (done, file) in (0..).zip(&files) {
+            let progress = Progress { task: "Importing".into(), done, total: files.len() as u64 };
+            if files.len() > 1 && onlooker(progress).is_break() {
+                return Err(Error::GaveWay);
+            }
+            self.import_file(file, &mut report, onlooker)?;
+        }
+        Ok(report)
+    }
+
+    fn import_file(
+        &self,
+        file: &Path,
+        report: &mut ImportReport,
+        onlooker: &Onlooker,
+    ) -> Result<()> {
+        let read =
+            Stamp::of(file).map_err(Problem::from).and_then(|stamp| Ok((stamp, read(file)?)));
+        let (stamp, items) = match read {
+            Ok(read) => read,
+            Err(problem) => {
+                report
+                    .problems
+                    .push(format!("Nothing was imported from {}: {problem}.", file.display()));
+                return Ok(());
+            }
+        };
+        let is_undated = items.iter().any(|item| item.at.is_none());
+        let entries = entries(items, &stamp);
+        let (task, total) = (format!("Importing {}", file.display()), entries.len() as u64);
+        let progress = |done| onlooker(Progress { task: task.clone(), done: done as u64, total });
+        let added = self.journal.import(stamp.source(), &entries, progress)?;
+        if is_undated && added > 0 {
+            let file = file.display();
+            report
+                .notes
+                .push(format!("What has no date in {file} is dated by the file's last change."));
+        }
+        report.files += 1;
+        report.added += added;
+        report.known += entries.len() as u32 - added;
+        Ok(())
+    }
+}
+
+/// A file as it is at one moment.
+#[derive(Clone, PartialEq)]
+struct Stamp {
+    path: String,
+    modified: Timestamp,
+    size_and_time: String,
+}
+
+impl Stamp {
+    fn of(file: &Path) -> io::Result<Self> {
+        let metadata = fs::metadata(file)?;
+        let modified = metadata.modified()?.try_into().map_err(io::Error::other)?;
+        let path = std::path::absolute(file)?.display().to_string();
+        Ok(Self { path, modified, size_and_time: format!("{} {modified}", metadata.len()) })
+    }
+
+    fn source(&self) -> Source<'_> {
+        Source { path: &self.path, stamp: &self.size_and_time }
+    }
+}
+
+fn kind(file: &Path) -> Option<Kind> {
+    match file.extension()?.to_str()?.to_lowercase().as_str() {
+        "jsonl" | "ndjson" => Some(Kind::Lines),
+        "md" | "markdown" | "txt" => Some(Kind::Notebook),
+        "sxm" | "dat" => Some(Kind::Data),
+        _ => None,
+    }
+}
+
+fn read(file: &Path) -> Result<Vec<Item>, Problem> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let items = match kind(file).ok_or(Problem::UnknownKind)? {
+        Kind::Lines => lines::read(&load_text(file)?)?,
+        Kind::Notebook => notebook::read(&load_text(file)?, &name)?,
+        Kind::Data => vec![header(&data::read(&load(file, data::MAX_FILE_BYTES)?)?, &name)],
+    };
+    let is_too_long = |item: &&Item| {
+        let labels = [&item.thread, &item.speaker].into_iter().chain(&item.reference);
+        item.text.len() > MOST_ENTRY_BYTES || labels.map(String::len).max() > Some(MOST_LABEL_BYTES)
+    };
+    match items.iter().find(is_too_long) {
+        Some(item) => Err(Problem::Line(
+            item.line,
+            format!("a text may have 1 MB, and a thread, speaker or ref {MOST_LABEL_BYTES} bytes"),
+        )),
+        None if items.len() > MOST_ENTRIES => Err(Problem::TooMany),
+        None => Ok(items),
+    }
+}
+
+fn load(file: &Path, most_bytes: usize) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::new();
+    let is_too_large = fs::metadata(file)?.len() > most_bytes as u64
+        || File::open(file)?.take(most_bytes as u64 + 1).read_to_end(&mut bytes)? > most_bytes;
+    if is_too_large { Err(Problem::TooLarge(most_bytes)) } else { Ok(bytes) }
+}
+
+fn load_text(file: &Path) -> Result<String, Problem> {
+    match encoding_rs::UTF_8.decode(&load(file, MOST_TEXT_BYTES)?) {
+        (text, _, false) if !text.contains('\0') => {
+            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        }
+        _ => Err(Problem::NotText),
+    }
+}
+
+fn header(file: &data::DataFile, name: &str) -> Item {
+    let is_ours = file.header.get("Tipwright>Time zone") == Some("UTC");
+    let zone = if is_ours { TimeZone::UTC } else { TimeZone::system() };
+    Item {
+        at: file.header.time.and_then(|time| zone.to_timestamp(time).ok()),
+        reference: Some("header".into()),
+        text: format!("{name}: {}", file.headline()),
+        simulated: file.header.simulated,
+        ..Item::default()
+    }
+}
+
+/// A time without a zone is by this computer's.
+fn local(time: DateTime) -> Option<Timestamp> {
+    TimeZone::system().to_timestamp(time).ok()
+}
+
+/// The turns of a thread come together, since recall reads each beside its neighbours.
+fn entries(mut items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
+    let mut starts = HashMap::new();
+    items.sort_by_cached_key(|item| *starts.entry(item.thread.clone()).or_insert(item.line));
+    let mut repeats = HashMap::<_, u32>::new();
+    let entry = |Item { line, at, thread, reference, speaker, text, simulated }| {
+        // Neither the path nor the line, so that a file that was moved or added to is still known.
+        let identity =
+            Sha256::digest(serde_json::json!([at, thread, reference, speaker, text]).to_string());
+        let repeat = repeats.entry(identity).and_modify(|count| *count += 1).or_default();
+        let digest =
+            Sha256::new_with_prefix(identity).chain_update(repeat.to_le_bytes()).finalize();
+        let reference = reference.unwrap_or_else(|| format!("line {line}"));
+        NewImport {
+            fingerprint: std::array::from_fn(|place| digest[place]),
+            at: at.unwrap_or(stamp.modified),
+            body: Body::Imported {
+                thread,
+                reference,
+                speaker,
+                text,
+                source: stamp.path.clone(),
+                simulated,
+            },
+        }
+    };
+    items.into_iter().map(entry).collect()
+}

@@ -1,0 +1,204 @@
+//! Nearest neighbours among embeddings, in two passes: a scan of sketches that take four bits for
+//! each dimension, and then the stored vectors of the few that the scan liked best.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut};
+use rayon::prelude::*;
+
+use crate::encoders::Embedder;
+
+const DIMENSIONS: usize = Embedder::DIMENSIONS;
+/// Word `i` of a code holds dimensions `i`, `i + WORDS` and so on, so that none needs shuffling.
+const WORDS: usize = DIMENSIONS / 4;
+const MIDDLE_LEVEL: f32 = 7.5;
+const STORED_ONE: f32 = i16::MAX as f32;
+/// Counted into the mean, since a few vectors say little about where the middle is.
+const IMAGINED_ZEROS: f32 = 4.0;
+const SKETCHES_PER_TASK: usize = 64;
+
+/// A unit vector at 16 bits for each dimension, little-endian.
+pub fn to_stored(vector: &[f32]) -> Vec<u8> {
+    vector.iter().flat_map(|value| ((value * STORED_ONE).round() as i16).to_le_bytes()).collect()
+}
+
+fn from_stored(stored: &[u8]) -> impl Iterator<Item = f32> {
+    stored.as_chunks().0.iter().map(|&pair| f32::from(i16::from_le_bytes(pair)) / STORED_ONE)
+}
+
+pub fn cosine(query: &[f32], stored: &[u8]) -> f32 {
+    // Separate sums, since one would make each addition wait for the last.
+    let mut sums = [0.0; 16];
+    let pairs = stored.as_chunks::<2>().0;
+    for (query, pairs) in query.as_chunks::<16>().0.iter().zip(pairs.as_chunks::<16>().0) {
+        for lane in 0..16 {
+            sums[lane] += query[lane] * f32::from(i16::from_le_bytes(pairs[lane]));
+        }
+    }
+    sums.iter().sum::<f32>() / STORED_ONE
+}
+
+/// Cosines as seen from the middle of all vectors, so that what every entry shares, such as the
+/// lab's jargon or a speaker's name, counts for little.
+pub struct Contrast {
+    mean: Vec<f32>,
+    /// The query less the mean.
+    query: Vec<f32>,
+    query_dot_mean: f32,
+    mean_dot_mean: f32,
+}
+
+impl Contrast {
+    /// `others` are the stored vectors that no sketch stands for.
+    pub fn new<'a>(
+        sketches: &[Sketch],
+        others: impl Iterator<Item = &'a [u8]>,
+        query: &[f32],
+    ) -> Self {
+        let (mut mean, mut count) = (vec![0.0; DIMENSIONS], IMAGINED_ZEROS);
+        for sketch in sketches {
+            let size = sketch.ids.len() as f32;
+            mean.iter_mut().zip(&sketch.mean).for_each(|(sum, value)| *sum += size * value);
+            count += size;
+        }
+        for stored in others {
+            mean.iter_mut().zip(from_stored(stored)).for_each(|(sum, value)| *sum += value);
+            count += 1.0;
+        }
+        mean.iter_mut().for_each(|sum| *sum /= count);
+        let query: Vec<f32> = query.iter().zip(&mean).map(|(value, mean)| value - mean).collect();
+        Self { query_dot_mean: dot(&query, &mean), mean_dot_mean: dot(&mean, &mean), mean, query }
+    }
+
+    /// In proportion to the cosine.
+    pub fn score(&self, stored: &[u8]) -> f32 {
+        let length_squared = 1.0 - 2.0 * cosine(&self.mean, stored) + self.mean_dot_mean;
+        (cosine(&self.query, stored) - self.query_dot_mean) / length_squared.max(1e-4).sqrt()
+    }
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// A group of vectors, each as its rough offset from their mean. Embeddings crowd together, so the
+/// offsets are where the bits are needed.
+pub struct Sketch {
+    mean: Vec<f32>,
+    ids: Vec<u32>,
+    /// The size of one level, for each vector.
+    steps: Vec<f32>,
+    codes: Vec<u16>,
+}
+
+// Sketches are stored as they lie in memory.
+const _: () = assert!(cfg!(target_endian = "little"));
+
+impl Sketch {
+    /// From ids and stored vectors.
+    pub fn new<'a>(stored: impl Iterator<Item = (u32, &'a [u8])>) -> Self {
+        let (ids, vectors): (Vec<u32>, Vec<Vec<f32>>) =
+            stored.map(|(id, stored)| (id, from_stored(stored).collect())).unzip();
+        let mut mean = vec![0.0; DIMENSIONS];
+        for vector in &vectors {
+            mean.iter_mut().zip(vector).for_each(|(mean, value)| *mean += value / ids.len() as f32);
+        }
+        let (mut steps, mut codes) = (Vec::new(), vec![0; ids.len() * WORDS]);
+        for (vector, code) in vectors.iter().zip(codes.chunks_mut(WORDS)) {
+            let offsets = || vector.iter().zip(&mean).map(|(value, mean)| value - mean);
+            let step = largest(offsets()) / MIDDLE_LEVEL;
+            for (dimension, offset) in offsets().enumerate() {
+                let level = (offset / step + MIDDLE_LEVEL).round() as u16;
+                code[dimension % WORDS] |= level.min(15) << (4 * (dimension / WORDS));
+            }
+            steps.push(step);
+        }
+        Self { mean, ids, steps, codes }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let count = self.ids.len() as u32;
+        let Self { mean, ids, steps, codes } = self;
+        [bytes_of(&count), cast_slice(mean), cast_slice(ids), cast_slice(steps), cast_slice(codes)]
+            .concat()
+    }
+
+    /// `None` if the bytes are not a whole sketch.
+    pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
+        fn take<T: Pod>(bytes: &mut &[u8], count: usize) -> Option<Vec<T>> {
+            let taken = bytes.split_off(..count.checked_mul(size_of::<T>())?)?;
+            let mut values = vec![T::zeroed(); count];
+            cast_slice_mut(&mut values).copy_from_slice(taken);
+            Some(values)
+        }
+        let count = *take::<u32>(&mut bytes, 1)?.first()? as usize;
+        let sketch = Self {
+            mean: take(&mut bytes, DIMENSIONS)?,
+            ids: take(&mut bytes, count)?,
+            steps: take(&mut bytes, count)?,
+            codes: take(&mut bytes, count * WORDS)?,
+        };
+        bytes.is_empty().then_some(sketch)
+    }
+}
+
+fn largest(values: impl Iterator<Item = f32>) -> f32 {
+    values.fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()))
+}
+
+/// The ids of the `count` vectors that seem nearest to the query, best first.
+pub fn shortlist(sketches: &[Sketch], query: &[f32], count: usize) -> Vec<u32> {
+    let unit = largest(query.iter().copied()) / f32::from(i8::MAX);
+    let mut levels = [[0; WORDS]; 4];
+    for (level, value) in levels.as_flattened_mut().iter_mut().zip(query) {
+        *level = (value / unit).round() as i16;
+    }
+    let scan = |sketches| pulp::Arch::new().dispatch(Scan { sketches, query, levels, unit, count });
+    let mut best: Vec<_> = sketches.par_chunks(SKETCHES_PER_TASK).flat_map_iter(scan).collect();
+    best.sort_unstable();
+    best.into_iter().take(count).map(|Reverse((_, id))| id).collect()
+}
+
+struct Scan<'a> {
+    sketches: &'a [Sketch],
+    query: &'a [f32],
+    /// The query in whole numbers of `unit`.
+    levels: [[i16; WORDS]; 4],
+    unit: f32,
+    count: usize,
+}
+
+impl pulp::WithSimd for Scan<'_> {
+    /// Cosines in millionths, with their ids.
+    type Output = BinaryHeap<Reverse<(i32, u32)>>;
+
+    /// Plain loops, which the compiler vectorises once for each instruction set.
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Self::Output {
+        let Self { sketches, query, levels: [a, b, c, d], unit, count } = self;
+        let middle =
+            MIDDLE_LEVEL * [a, b, c, d].iter().flatten().map(|&it| f32::from(it)).sum::<f32>();
+        let (mut best, mut bar) = (BinaryHeap::with_capacity(count + 1), i32::MIN);
+        for Sketch { mean, ids, steps, codes } in sketches {
+            let base = dot(mean, query);
+            for ((&id, step), code) in ids.iter().zip(steps).zip(codes.as_chunks::<WORDS>().0) {
+                let mut sum = 0;
+                for i in 0..WORDS {
+                    let level = |shift: u16| ((code[i] >> shift) & 15) as i16;
+                    sum += i32::from(
+                        level(0) * a[i] + level(4) * b[i] + level(8) * c[i] + level(12) * d[i],
+                    );
+                }
+                let score = ((base + step * unit * (sum as f32 - middle)) * 1e6) as i32;
+                if score > bar {
+                    best.push(Reverse((score, id)));
+                    if best.len() > count {
+                        bar = best.pop().map_or(bar, |Reverse((worst, _))| worst);
+                    }
+                }
+            }
+        }
+        best
+    }
+}
