@@ -4,6 +4,7 @@ use api::{Compression, MemoryStats, Request};
 use egui::Ui;
 
 use super::View;
+use super::long_term::long_term_ui;
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 
@@ -30,6 +31,7 @@ pub fn memory_ui(ui: &mut Ui, view: &mut View) {
         if let Some(compression) = &view.state.compression {
             widgets::card(ui, |ui| compression_ui(ui, compression));
         }
+        widgets::card(ui, |ui| long_term_ui(ui, view));
         widgets::card(ui, |ui| context_ui(ui, view));
     });
 }

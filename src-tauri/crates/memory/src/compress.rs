@@ -36,8 +36,9 @@ impl Memory {
     ) -> Result<Option<Compression>> {
         let _turn = self.compressing.lock().await;
         let is_due = self.off_thread(|memory| {
+            let most_tokens = memory.most_tokens(memory.journal.counts()?.runs);
             Ok(!memory.compressible_runs()?.is_empty()
-                && !tokens::fits(&memory.context()?, memory.budget_tokens))
+                && !tokens::fits(&memory.context()?, most_tokens))
         });
         if is_due.await? { self.compress_in_turn(model).await.map(Some) } else { Ok(None) }
     }
@@ -98,7 +99,7 @@ impl Memory {
     }
 
     /// Keeps the tokenizer and the disk off the threads that serve Stop.
-    async fn off_thread<T: Send + 'static>(
+    pub(crate) async fn off_thread<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {

@@ -1,13 +1,18 @@
-//! The text that a model gets: the rules, the entries that belong to no run, and then the runs.
+//! The text that a model gets: the rules, the entries that belong to no run, the memos that bear on
+//! the request, and then the runs.
 
 use std::collections::BTreeMap;
 
 use record::{Body, Entry, Run, RunId};
 
 use crate::account::{Account, heading};
+use crate::long_term::Line;
 use crate::text::{counted, hang, shorten};
-use crate::{Memory, Result, rules, tokens};
+use crate::{Memory, Result, days, rules, tokens};
 
+/// Up to this many runs the context may fill the budget. From then on it stays flat, at a quarter.
+const RUNS_OF_A_SHORT_HISTORY: u32 = 24;
+const LEAST_FLAT_TOKENS: usize = 2000;
 /// No summary is shorter, which bounds how many are worth reading.
 const LEAST_SUMMARY_TOKENS: usize = 10;
 /// Set aside for the heading above the runs.
@@ -18,47 +23,127 @@ const LEAST_ROOM_BYTES: usize = 2000;
 /// A line or several for each run that is shown, with line ends.
 type Blocks = BTreeMap<RunId, String>;
 
+/// All of a context but its runs.
+struct Frame<'a> {
+    memory: &'a Memory,
+    most_tokens: usize,
+    /// Other than the one that asks.
+    runs: usize,
+    asking: Option<RunId>,
+    preamble: String,
+    memos: Vec<Line>,
+}
+
 impl Memory {
-    /// The rules and active memory. Once the summaries outgrow their share of the budget, the
-    /// oldest give way to a count. A rule never gives way.
+    /// The rules and active memory, with the newest facts. Once the summaries outgrow their share,
+    /// the oldest are rolled up by day. A rule never gives way.
     pub fn context(&self) -> Result<String> {
-        let runs = self.journal.counts()?.runs as usize;
-        Ok(self.preamble()? + &runs_section(&self.active_blocks()?, runs))
+        let frame = self.frame(None, None)?;
+        frame.text(&frame.active_blocks()?)
     }
 
-    /// The context for the model of a run, which knows that run already. It keeps within the budget
+    /// The context for the model of a run, which knows that run already. It keeps within its limit
     /// even while compression is overdue, unless the rules and the newest summary exceed it.
     pub fn context_before(&self, asking: RunId) -> Result<String> {
-        let others =
-            self.journal.counts()?.runs as usize - usize::from(self.journal.run(asking)?.is_some());
-        let preamble = self.preamble()?;
-        let mut blocks = self.active_blocks()?;
-        blocks.remove(&asking);
-        let whole = preamble.clone() + &runs_section(&blocks, others);
-        if tokens::fits(&whole, self.budget_tokens) {
-            return Ok(whole);
-        }
-        for run in self.journal.uncompressed_runs()?.iter().rev().take(self.most_summaries()) {
-            if let Some(block) = blocks.get_mut(&run.id) {
-                *block = self.block(&Account::new(run, &self.journal.entries(run.id)?).summary());
-            }
-        }
-        let room = self.budget_tokens.saturating_sub(tokens::count(&preamble) + HEADING_TOKENS);
-        Ok(preamble + &runs_section(&newest_within(blocks, room), others))
+        let run = self.journal.run(asking)?;
+        let (asking, request) = run.as_ref().map(|run| (run.id, run.request.as_str())).unzip();
+        self.frame(asking, request)?.fitted()
     }
 
-    fn preamble(&self) -> Result<String> {
-        let rules = self.journal.rules()?;
+    /// The same for a message that has not been sent.
+    pub fn context_for(&self, request: &str) -> Result<String> {
+        self.frame(None, Some(request))?.fitted()
+    }
+
+    /// Past this, finished runs are compressed.
+    pub(crate) fn most_tokens(&self, runs: u32) -> usize {
+        let flat = (self.budget_tokens / 4).max(LEAST_FLAT_TOKENS).min(self.budget_tokens);
+        if runs > RUNS_OF_A_SHORT_HISTORY { flat } else { self.budget_tokens }
+    }
+
+    fn frame(&self, asking: Option<RunId>, request: Option<&str>) -> Result<Frame<'_>> {
+        let runs = self.journal.counts()?.runs;
+        let mut frame = Frame {
+            memory: self,
+            most_tokens: self.most_tokens(runs),
+            runs: runs as usize - usize::from(asking.is_some()),
+            asking,
+            preamble: String::new(),
+            memos: self.memo_lines(request)?,
+        };
+        frame.preamble = frame.rules_and_loose_entries()?;
+        Ok(frame)
+    }
+}
+
+impl Frame<'_> {
+    fn fitted(&self) -> Result<String> {
+        let journal = &self.memory.journal;
+        let mut blocks = self.active_blocks()?;
+        let whole = self.text(&blocks)?;
+        if tokens::fits(&whole, self.most_tokens) {
+            return Ok(whole);
+        }
+        for run in journal.uncompressed_runs()?.iter().rev().take(self.most_summaries()) {
+            if let Some(block) = blocks.get_mut(&run.id) {
+                let summary = Account::new(run, &journal.entries(run.id)?).summary();
+                *block = self.with_caveat(run.id, self.block(&summary))?;
+            }
+        }
+        self.text(&newest_within(blocks, self.room_for_runs()?))
+    }
+
+    fn text(&self, blocks: &Blocks) -> Result<String> {
+        let is_covered = |line: &Line| line.covered_by.is_some_and(|run| blocks.contains_key(&run));
+        let lines = self.memos.iter().filter(|line| !is_covered(line)).map(|it| it.text.as_str());
+        let memos: String =
+            lines.clone().take(tokens::fitting(lines, self.memo_tokens())).collect();
+        let mut text = self.preamble.clone();
+        if !memos.is_empty() {
+            text += &format!("From long-term memory:\n{memos}");
+        }
+        let so_far = counted(self.runs, "run");
+        text += &match (self.runs, self.runs.saturating_sub(blocks.len())) {
+            (0, _) => "No runs so far.\n".into(),
+            (_, 0) => format!("{so_far} so far:\n"),
+            (_, older) => format!(
+                "{so_far} so far. Only counted here, but within reach of history and recall: {}.\n{}",
+                counted(older, "older run"),
+                self.roll_up(blocks)?
+            ),
+        };
+        text.extend(blocks.values().map(String::as_str));
+        Ok(text)
+    }
+
+    fn roll_up(&self, shown: &Blocks) -> Result<String> {
+        let except: Vec<RunId> = shown.keys().copied().chain(self.asking).collect();
+        Ok(days::roll_up(&self.memory.journal.count_runs_by_day(&except)?))
+    }
+
+    fn memo_tokens(&self) -> usize {
+        self.most_tokens / 5
+    }
+
+    /// What is left beside the preamble, the memos and the roll-up.
+    fn room_for_runs(&self) -> Result<usize> {
+        let memos = if self.memos.is_empty() { 0 } else { self.memo_tokens() };
+        let rest = self.preamble.clone() + &self.roll_up(&Blocks::new())?;
+        Ok(self.most_tokens.saturating_sub(tokens::count(&rest) + memos + 2 * HEADING_TOKENS))
+    }
+
+    fn rules_and_loose_entries(&self) -> Result<String> {
+        let rules = self.memory.journal.rules()?;
         let mut text = String::from(match rules.is_empty() {
             true => "The operator has set no rules.\n",
             false => "The operator's rules, enforced by code unless marked:\n",
         });
         text.extend(rules.iter().map(|rule| rules::line(rule) + "\n"));
 
-        let loose = self.journal.active_entries(None)?;
+        let loose = self.memory.journal.active_entries(None)?;
         if !loose.is_empty() {
             let lines = loose.iter().map(|entry| (entry.id, self.block(&entry_line(entry))));
-            let room = (self.budget_tokens / 10).max(LEAST_ROOM_BYTES / 8);
+            let room = (self.most_tokens / 10).max(LEAST_ROOM_BYTES / 8);
             let lines = newest_within(lines.collect(), room);
             text += &match loose.len() - lines.len() {
                 0 => "Outside any run:\n".into(),
@@ -71,28 +156,38 @@ impl Memory {
 
     /// The newest summaries, and every uncompressed run in full.
     fn active_blocks(&self) -> Result<Blocks> {
-        let mut summaries = Blocks::new();
-        let newest = self.journal.runs(None, self.most_summaries() as u32)?;
+        let journal = &self.memory.journal;
+        let mut blocks = Blocks::new();
+        let newest = journal.runs(None, self.most_summaries() as u32)?;
         for run in newest.iter().filter(|run| run.compressed) {
-            let entries = self.journal.active_entries(Some(run.id))?;
-            summaries.insert(run.id, self.block(&transcript(run, &entries)));
+            let summary = transcript(run, &journal.active_entries(Some(run.id))?);
+            blocks.insert(run.id, self.with_caveat(run.id, self.block(&summary))?);
         }
-        // The rest is for runs in full, so that a long history does not compress each at once.
-        let mut blocks = newest_within(summaries, self.budget_tokens * 2 / 3);
-        for run in self.journal.uncompressed_runs()? {
-            let entries = self.journal.active_entries(Some(run.id))?;
-            blocks.insert(run.id, transcript(&run, &entries) + "\n");
+        // A short history needs no tokenizer.
+        if blocks.values().map(String::len).sum::<usize>() > self.most_tokens / 2 {
+            // The rest is for runs in full, so that a long history does not compress each at once.
+            blocks = newest_within(blocks, self.room_for_runs()? * 2 / 3);
+        }
+        for run in journal.uncompressed_runs()?.iter().filter(|run| Some(run.id) != self.asking) {
+            let entries = journal.active_entries(Some(run.id))?;
+            blocks.insert(run.id, self.with_caveat(run.id, transcript(run, &entries) + "\n")?);
         }
         Ok(blocks)
     }
 
+    /// A run quotes the operator, who may since have said otherwise.
+    fn with_caveat(&self, run: RunId, block: String) -> Result<String> {
+        let caveat = self.memory.caveat_of_run(run)?;
+        Ok(block + &caveat.map(|caveat| format!("  Since then: {caveat}\n")).unwrap_or_default())
+    }
+
     fn most_summaries(&self) -> usize {
-        (self.budget_tokens / LEAST_SUMMARY_TOKENS).max(2)
+        (self.most_tokens / LEAST_SUMMARY_TOKENS).max(2)
     }
 
     /// Keeps one enormous `log` from taking the room of all the other runs.
     fn block(&self, text: &str) -> String {
-        shorten(text, (self.budget_tokens / 2).max(LEAST_ROOM_BYTES)) + "\n"
+        shorten(text, (self.most_tokens / 2).max(LEAST_ROOM_BYTES)) + "\n"
     }
 }
 
@@ -116,20 +211,4 @@ fn entry_line(entry: &Entry) -> String {
 fn newest_within<Id: Ord>(blocks: BTreeMap<Id, String>, tokens: usize) -> BTreeMap<Id, String> {
     let kept = tokens::fitting(blocks.values().rev().map(String::as_str), tokens);
     blocks.into_iter().rev().take(kept.max(1)).collect()
-}
-
-fn runs_section(blocks: &Blocks, runs: usize) -> String {
-    let so_far = counted(runs, "run");
-    let mut text = match (runs, runs.saturating_sub(blocks.len())) {
-        (0, _) => "No runs so far.\n".into(),
-        (_, 0) => format!("{so_far} so far:\n"),
-        (_, older) => {
-            let older = counted(older, "older run");
-            format!(
-                "{so_far} so far. Not shown, but within reach of history and recall: {older}.\n"
-            )
-        }
-    };
-    text.extend(blocks.values().map(String::as_str));
-    text
 }

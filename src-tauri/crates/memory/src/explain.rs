@@ -66,14 +66,16 @@ pub fn sources(entries: &[Entry]) -> String {
 
 fn checked(why: &str, sources: &str) -> Option<String> {
     let why = why.trim();
-    if why.is_empty() || why.len() > MOST_WHY_BYTES {
-        return None;
-    }
+    let is_fit = !why.is_empty() && why.len() <= MOST_WHY_BYTES && is_grounded(why, sources);
+    is_fit.then(|| one_line(why, MOST_WHY_BYTES))
+}
+
+/// Whether the sources stand behind every quantity and figure of the text.
+pub fn is_grounded(text: &str, sources: &str) -> bool {
     // A quantity in a unit that the reader does not know shows up as a bare number.
-    let mut bare = prose::mentions(why);
+    let mut bare = prose::mentions(text);
     bare.retain(|mention| mention.unit.is_none() && mention.form == Form::Digits);
     let known = if bare.is_empty() { Vec::new() } else { prose::numbers(sources) };
-    let grounded = prose::ungrounded(&prose::quantities(why), &[sources]).is_none()
-        && bare.iter().all(|mention| known.contains(&mention.value));
-    grounded.then(|| one_line(why, MOST_WHY_BYTES))
+    prose::ungrounded(&prose::quantities(text), &[sources]).is_none()
+        && bare.iter().all(|mention| known.contains(&mention.value))
 }

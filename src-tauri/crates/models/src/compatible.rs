@@ -147,6 +147,11 @@ impl Model for Compatible {
         let reply = self.complete(&request::explain(&self.model, transcript), &|_| {}).await?;
         Ok(Some(reply.text))
     }
+
+    async fn summarise(&self, notes: &str) -> Result<Option<String>, ModelError> {
+        let reply = self.complete(&request::summarise(&self.model, notes), &|_| {}).await?;
+        Ok(Some(reply.text))
+    }
 }
 
 fn client(base: &Url, key: Option<&str>) -> Result<Client, ModelError> {

@@ -17,6 +17,11 @@ pub trait Model: Send + Sync {
 
     /// One sentence on why a run went as it did, or `None` from a model that writes no prose.
     async fn explain(&self, transcript: &str) -> Result<Option<String>, ModelError>;
+
+    /// For each numbered note, a line `NUMBER: a sentence that stands by itself`. `None` as above.
+    async fn summarise(&self, _notes: &str) -> Result<Option<String>, ModelError> {
+        Ok(None)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,10 +3,12 @@
 //! These types are a storage format. Add to them freely, but a rename needs a migration.
 
 mod entry;
+mod memo;
 mod rule;
 mod run;
 
 pub use entry::{Body, Entry, EntryId, IncidentKind, Outcome, PlannedStep, Subject};
+pub use memo::{Memo, MemoId, MemoKind, MemoState, Origin, Topic, Turn, Wording};
 pub use rule::{RuleChange, RuleEvent, RuleId, RuleRecord, RuleState, Scope};
 pub use run::{Mode, Run, RunId, Status};
 

@@ -51,6 +51,7 @@ impl Core {
     }
 
     pub(crate) fn tidy_memory(self: &Arc<Self>) {
+        self.rest_when_idle();
         let core = self.clone();
         self.housekeeping.tasks.spawn(async move {
             if let Err(error) =

@@ -14,6 +14,11 @@ const TO_EXPLAIN: &str = "The evidence is the record of one run at a scanning pr
     In one sentence of at most 20 words, say why the run went as it did. Do not repeat the \
     settings, and state no number that is not in the record.";
 
+const TO_SUMMARISE: &str = "The evidence is a list of numbered notes under topic headings, with \
+    some words left out. Restate each as one short sentence that stands by itself, on a line of \
+    the form `NUMBER: sentence`. Copy its numbers, units, names and negations exactly, add \
+    nothing that the notes do not say, and write nothing else.";
+
 pub fn turn(model: &str, prompt: &Prompt) -> Value {
     let system = format!(
         "{}\n\n{ON_EVIDENCE}\nIf you cannot meet the request until the operator answers a \
@@ -35,6 +40,10 @@ pub fn turn(model: &str, prompt: &Prompt) -> Value {
 
 pub fn explain(model: &str, transcript: &str) -> Value {
     body(model, &format!("{TO_EXPLAIN}\n{ON_EVIDENCE}"), &evidence("run", transcript), &[])
+}
+
+pub fn summarise(model: &str, notes: &str) -> Value {
+    body(model, &format!("{TO_SUMMARISE}\n{ON_EVIDENCE}"), &evidence("notes", notes), &[])
 }
 
 fn body(model: &str, system: &str, user: &str, rounds: &[Round]) -> Value {
