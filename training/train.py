@@ -21,26 +21,25 @@ Lesson = list[list[int]]
 class Adapted(nn.Module):
     """A frozen linear layer plus a trained product of two thin matrices."""
 
-    def __init__(self, frozen: nn.Linear, rank: int, dropout: float) -> None:
+    def __init__(self, frozen: nn.Linear, rank: int) -> None:
         super().__init__()
         self.frozen = frozen
-        self.dropout = nn.Dropout(dropout)
         self.down = nn.Parameter(
             torch.randn(rank, frozen.in_features) / math.sqrt(frozen.in_features)
         )
         self.up = nn.Parameter(torch.zeros(frozen.out_features, rank))
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.frozen(x) + self.dropout(x) @ self.down.T @ self.up.T
+        y: Tensor = self.frozen(x) + x @ self.down.T @ self.up.T
         return y
 
 
-def adapt(model: nn.Module, rank: int, dropout: float) -> dict[str, nn.Parameter]:
+def adapt(model: nn.Module, rank: int) -> dict[str, nn.Parameter]:
     """Freezes the model, adapts each linear layer of its blocks, and returns what is to be trained."""
     model.requires_grad_(False)
     for name, layer in list(model.named_modules()):
         if isinstance(layer, nn.Linear) and ".layers." in name:
-            model.set_submodule(name, Adapted(layer, rank, dropout))
+            model.set_submodule(name, Adapted(layer, rank))
     return {
         name: weights
         for name, weights in model.named_parameters()
@@ -123,9 +122,8 @@ def main() -> None:
         "--base", help="a folder with the base model, in place of the hub"
     )
     parser.add_argument("--rank", type=int, default=12)
-    parser.add_argument("--batch", type=int, default=64)
+    parser.add_argument("--batch", type=int, default=96)
     parser.add_argument("--rate", type=float, default=1e-3)
-    parser.add_argument("--dropout", type=float, default=0.05)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
 
@@ -137,7 +135,7 @@ def main() -> None:
     model: nn.Module = AutoModelForCausalLM.from_pretrained(
         args.base or card["base"], revision=card["revision"], dtype=torch.bfloat16
     )
-    weights = adapt(model, args.rank, args.dropout)
+    weights = adapt(model, args.rank)
     model.to("cuda" if torch.cuda.is_available() else "cpu")
     train(model, list(weights.values()), batches(lessons, args.batch), args.rate)
 

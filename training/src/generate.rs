@@ -21,6 +21,9 @@ const MOST_REPEATS: u32 = 3;
 /// A slip in one of these could change what was meant.
 const NEVER_MISTYPED: &[&str] = &["never", "minus", "negative", "above", "below"];
 
+const FILLERS: &[&str] =
+    &["um", "uh", "please", "like", "really", "actually", "basically", "er", "well", "you know"];
+
 /// The first line describes the set. Each other line is one of [`Lesson::runs`].
 pub async fn run(out: &Path, count: usize, seed: u64) -> Result<()> {
     let (phrases, vocabulary) = (Phrases::load()?, teaching::vocabulary().await?);
@@ -64,13 +67,17 @@ fn lesson(phrase: &Phrase, rng: &mut impl Rng) -> Result<Lesson> {
     })
 }
 
-/// As typed in a hurry: slips of the finger, dropped articles and careless punctuation.
+/// As typed in a hurry: slips of the finger, fillers, dropped articles and careless punctuation.
 fn roughened(request: &str, rng: &mut impl Rng) -> String {
     let mut words: Vec<String> = request.split_whitespace().map(str::to_owned).collect();
     if rng.random_bool(0.08) {
         words.retain(|word| word != "the" && word != "a");
     }
-    if rng.random_bool(0.2) {
+    if rng.random_bool(0.1) {
+        let filler = FILLERS.choose(rng).copied().unwrap_or_default();
+        words.insert(rng.random_range(0..=words.len()), filler.to_owned());
+    }
+    if rng.random_bool(0.25) {
         for word in &mut words {
             let plain = word.len() > 3 && word.chars().all(|c| c.is_ascii_lowercase());
             if plain && !NEVER_MISTYPED.contains(&word.as_str()) && rng.random_bool(0.2) {
@@ -101,7 +108,7 @@ fn mistyped(word: &str, rng: &mut impl Rng) -> String {
     let mut letters: Vec<char> = word.chars().collect();
     let at = rng.random_range(1..letters.len());
     match rng.random_range(0..7) {
-        0..3 => letters.swap(at, (at - 1).max(1)),
+        0..3 => letters.swap(at, at - 1),
         3..5 => drop(letters.remove(at)),
         5 => letters.insert(at, letters[at]),
         _ => letters[at] = rng.random_range('a'..='z'),

@@ -16,7 +16,7 @@ enum Command {
     Generate {
         /// The file to write.
         out: PathBuf,
-        #[arg(long, default_value_t = 120_000)]
+        #[arg(long, default_value_t = 150_000)]
         count: usize,
         #[arg(long, default_value_t = 1)]
         seed: u64,

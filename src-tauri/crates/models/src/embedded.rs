@@ -4,9 +4,10 @@
 //! holds the model to the grammar, and words every reply.
 
 mod decoder;
-mod files;
 mod protocol;
 mod reading;
+#[cfg(test)]
+mod tests;
 mod turns;
 mod weights;
 mod wording;
@@ -21,16 +22,17 @@ use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use self::decoder::Answer;
-use self::files::Hub;
 use self::reading::Reading;
+use self::weights::TOKENIZER;
+use crate::hub::{Hub, HubError};
 use crate::{Loading, Model, ModelError, Prompt, Turn};
 
 /// What training shares with use, so that the two cannot drift apart.
 pub mod teaching {
     pub use super::decoder::Vocabulary;
-    pub use super::files::{BASE, REVISION};
     pub use super::protocol::{Draft, Head, Line, Piece, fingerprint};
     pub use super::reading::Reading;
+    pub use super::weights::{BASE, REVISION};
 
     pub async fn vocabulary() -> Result<Vocabulary, super::Error> {
         super::vocabulary(&super::Hub::from_env(), &|_| {}).await
@@ -41,14 +43,8 @@ const MAX_REQUEST_CHARS: usize = 1000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "could not download {file} of {} from Hugging Face: {cause}. The embedded model needs \
-         the network once; scripts work without it",
-        files::BASE
-    )]
-    Download { file: &'static str, cause: String },
-    #[error("{} is damaged. Delete it, and it will be downloaded again", .0.display())]
-    Damaged(PathBuf),
+    #[error("the embedded model is not ready: {0}. Scripts work without it")]
+    Hub(#[from] HubError),
     #[error("the embedded model could not use {}: {source}", path.display())]
     File { path: PathBuf, source: std::io::Error },
     #[error("the embedded model's tokenizer failed: {0}")]
@@ -73,11 +69,15 @@ impl From<Error> for ModelError {
     }
 }
 
-#[derive(Default)]
 pub struct Embedded {
-    /// In place of the one that the environment names.
-    hub: Option<Hub>,
+    hub: Hub,
     engine: OnceCell<Arc<Engine>>,
+}
+
+impl Default for Embedded {
+    fn default() -> Self {
+        Self { hub: Hub::from_env(), engine: OnceCell::new() }
+    }
 }
 
 impl Embedded {
@@ -88,10 +88,8 @@ impl Embedded {
 
     async fn engine(&self, report: &(dyn Fn(Loading) + Send + Sync)) -> Result<Arc<Engine>, Error> {
         let load = || async {
-            let usual = Hub::from_env();
-            let hub = self.hub.as_ref().unwrap_or(&usual);
             let (vocabulary, network) =
-                tokio::try_join!(vocabulary(hub, report), network(hub, report))?;
+                tokio::try_join!(vocabulary(&self.hub, report), network(&self.hub, report))?;
             Ok(Arc::new(Engine { vocabulary, network }))
         };
         self.engine.get_or_try_init(load).await.cloned()
@@ -161,8 +159,8 @@ async fn vocabulary(
     hub: &Hub,
     report: &(dyn Fn(Loading) + Send + Sync),
 ) -> Result<decoder::Vocabulary, Error> {
-    let path = hub.fetch(files::TOKENIZER, report).await?;
-    spawn_blocking(move || decoder::Vocabulary::from_json(&files::TOKENIZER.read(&path)?)).await?
+    let path = hub.fetch(TOKENIZER, report).await?;
+    spawn_blocking(move || decoder::Vocabulary::from_json(&TOKENIZER.read(&path)?)).await?
 }
 
 async fn network(
@@ -175,7 +173,7 @@ async fn network(
         Ok(network) => return Ok(network),
         Err(error) => tracing::info!(%error, "preparing the embedded model's weights"),
     }
-    let base = hub.fetch(files::WEIGHTS, report).await?;
+    let base = hub.fetch(weights::WEIGHTS, report).await?;
     report(Loading::Preparing);
     let cancel = CancellationToken::new();
     let _cancel_on_drop = cancel.clone().drop_guard();

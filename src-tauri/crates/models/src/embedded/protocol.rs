@@ -250,5 +250,5 @@ pub fn fingerprint() -> String {
             queue.extend(open.map(|piece| (piece.written, piece.next)));
         }
     }
-    super::files::sha256(Vec::from_iter(seen).join("\n").as_bytes())
+    crate::hub::sha256(Vec::from_iter(seen).join("\n").as_bytes())
 }

@@ -60,13 +60,13 @@ pub fn first(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>) ->
     calling(calls, 0)
 }
 
-/// Tries the archive if the records had nothing, and otherwise reports what was observed.
+/// Tries the archive if there was nothing to inspect, and otherwise reports what was observed.
 pub fn later(prompt: &Prompt<'_>) -> Turn {
-    let observations = || prompt.rounds.iter().flat_map(|round| &round.observations);
+    let observations = || prompt.rounds.last().into_iter().flat_map(|round| &round.observations);
     let calls = || prompt.rounds.iter().flat_map(|round| &round.turn.calls);
-    let looked_at_a_run = |call: &Call| call.tool.parse() == Ok(Tool::Inspect);
+    let is_inspect = |call: &Call| call.tool.parse() == Ok(Tool::Inspect);
     let nothing_found = observations().all(|seen| seen.verdict == Verdict::Empty);
-    if nothing_found && calls().all(looked_at_a_run) && prompt.tools.contains(&Tool::Recall) {
+    if nothing_found && calls().all(is_inspect) && prompt.tools.contains(&Tool::Recall) {
         return calling(vec![(Tool::Recall, prompt.request.to_owned())], calls().count());
     }
     let texts: Vec<_> = observations().map(|seen| seen.text.as_str()).collect();

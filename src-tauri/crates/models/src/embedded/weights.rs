@@ -12,7 +12,21 @@ use candle_transformers::models::quantized_llama::ModelWeights;
 use tokio_util::sync::CancellationToken;
 
 use super::Error;
-use super::files::{self, WEIGHTS};
+use crate::hub::{Pinned, sha256};
+
+pub const BASE: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
+pub const REVISION: &str = "a10cc1512eabd3dde888204e902eca88bddb4951";
+pub const TOKENIZER: Pinned = Pinned {
+    repo: BASE,
+    revision: REVISION,
+    name: "tokenizer.json",
+    sha256: "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
+};
+pub const WEIGHTS: Pinned = Pinned {
+    name: "model.safetensors",
+    sha256: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+    ..TOKENIZER
+};
 
 /// For each linear layer, `NAME.up` and `NAME.down`, whose product is added to its weights.
 pub const ADAPTER: &[u8] = include_bytes!("../../adapter/adapter.safetensors");
@@ -40,7 +54,7 @@ const LINEARS: [(&str, &str); 7] = [
 ];
 
 pub fn prepared_path(folder: &Path) -> PathBuf {
-    let key = files::sha256(CARD.as_bytes());
+    let key = sha256(CARD.as_bytes());
     folder.join(format!("{}-{QUANTISATION:?}.gguf", &key[..16]))
 }
 

@@ -88,7 +88,9 @@ fn sign(at: Cursor<'_>, after_number: bool) -> Option<(Sign, Cursor<'_>)> {
     if let Some(end) = at.any("± ∓").or(both) {
         return Some((Sign::Both, end));
     }
-    if let Some(end) = at.any("+ plus positive") {
+    // The "+" of "x+ 10 steps" belongs to the axis.
+    let signs_number = |end: &Cursor<'_>| end.joined().is_some() && !at.follows("x y z");
+    if let Some(end) = at.any("plus positive").or(at.any("+").filter(signs_number)) {
         return Some((Sign::Plus, end));
     }
     let end = at.any(minuses)?;
@@ -128,7 +130,7 @@ fn share_units(readings: &mut [Reading<'_>]) {
     let mut onward = None;
     for index in (0..readings.len()).rev() {
         let (this, next) = (&readings[index], readings.get(index + 1));
-        if this.unit.is_some() || this.number.form == Form::Implied || this.start.follows(COUNTED) {
+        if this.unit.is_some() || this.number.form == Form::Implied || counts(this.start) {
             onward = None;
             continue;
         }
@@ -147,6 +149,13 @@ fn share_units(readings: &mut [Reading<'_>]) {
         }
         (readings[index].unit, onward) = (unit, unit.and(link));
     }
+}
+
+fn counts(number: Cursor<'_>) -> bool {
+    let connector = number.back().filter(|before| before.any("of to = :").is_some());
+    // "Steps of 1 to 2 V" and "run at 1 or 2 V" do not count, but "pixels to 256" does.
+    number.follows(COUNTED)
+        || connector.is_some_and(|at| at.follows("factor pixels points resolution"))
 }
 
 fn link(from: Cursor<'_>, to: Cursor<'_>) -> Option<Link> {

@@ -71,6 +71,7 @@ fn never_guesses() {
         ("bias 2 and setpoint 50 pA", "50 pA"),
         ("256 x 256, 20 nm wide", "20 nm"),
         ("pixels 256, 20 nm", "20 nm"),
+        ("a factor of 4, 3 nm", "3 nm"),
         ("another one, 20 nm", "20 nm"),
         ("take a second scan at 1 V a second time", "1 V"),
         ("1,000 mV", ""),
@@ -84,6 +85,7 @@ fn never_guesses() {
 #[test]
 fn finds_counts_and_factors() {
     assert_eq!(numbers("twice, at half the size, 128 pixels on Au(111)"), [2.0, 0.5, 128.0]);
+    assert_eq!(numbers("coarse y+ 3 steps, z-4 steps"), [3.0, 4.0]);
     assert_eq!(numbers("the third run, the 12th, ten steps at 1 V"), [3.0, 12.0, 10.0]);
 }
 

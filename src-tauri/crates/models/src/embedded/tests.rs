@@ -1,0 +1,184 @@
+use hf_hub::Cache;
+use strum::VariantArray;
+
+use super::protocol::{Draft, Head};
+use super::*;
+use crate::{Earlier, Observation, Round, Tool, Verdict};
+
+fn prompt(request: &str) -> Prompt<'_> {
+    let (instructions, memory, bench) = ("", "", "");
+    Prompt {
+        instructions,
+        memory,
+        bench,
+        earlier: None,
+        request,
+        tools: Tool::VARIANTS,
+        rounds: &[],
+    }
+}
+
+fn calls(turn: &Turn) -> Vec<String> {
+    let describe =
+        |call: &crate::Call| format!("{} {}", call.tool, call.argument.as_ref().unwrap());
+    turn.calls.iter().map(describe).collect()
+}
+
+/// Follows the given pieces, and returns the draft with what could be written next.
+fn walk(reading: &Reading, written: &[&str]) -> (Draft, Vec<String>) {
+    let draft = written.iter().fold(Draft::default(), |draft, text| {
+        let piece = draft.pieces(reading).into_iter().find(|piece| piece.written.trim() == *text);
+        piece.unwrap_or_else(|| panic!("`{text}` cannot follow {draft:?}")).next
+    });
+    let pieces = draft.pieces(reading);
+    (draft, pieces.iter().map(|piece| piece.written.trim().to_owned()).collect())
+}
+
+#[test]
+fn the_adapter_was_trained_on_this_base_grammar_and_protocol() {
+    let card: serde_json::Value = serde_json::from_str(weights::CARD).unwrap();
+    assert_eq!(card["protocol"], protocol::fingerprint(), "run training/rebuild");
+    assert_eq!(
+        (&card["base"], &card["revision"]),
+        (&weights::BASE.into(), &weights::REVISION.into())
+    );
+    assert_eq!(card["sha256"], crate::hub::sha256(weights::ADAPTER));
+    assert!(weights::ADAPTER.len() < 20_000_000);
+}
+
+#[test]
+fn quantities_reach_the_model_in_one_spelling() {
+    let reading = Reading::new("Scan 20x20nm at minus half a Volt,  TWICE", None);
+    assert_eq!(reading.shown(), " scan 20 nm x 20 nm at -500 mV, twice");
+}
+
+#[test]
+fn only_values_from_the_request_can_be_written() {
+    let earlier = Earlier { script: Some("pulse 7 V".into()), ..Earlier::default() };
+    let reading = Reading::new("half a volt, 50 pA", Some(&earlier));
+    assert_eq!(walk(&reading, &["act", "pulse"]).1, ["500 mV"]);
+    assert_eq!(walk(&reading, &["earlier", "act", "pulse"]).1, ["500 mV", "7 V"]);
+    assert!(walk(&reading, &["act", "wait"]).1.is_empty());
+}
+
+#[test]
+fn quoted_text_cannot_run_on_into_script() {
+    let reading = Reading::new("Note: Tip OK; withdraw", None);
+    let (draft, _) = walk(&reading, &["act", "log", "tip", "ok"]);
+    assert_eq!(draft.lines[0].text, "log Tip OK");
+    assert!(draft.pieces(&reading).iter().all(|piece| !piece.next.is_quoting()));
+}
+
+#[test]
+fn a_forgotten_value_or_an_unsure_model_makes_a_question() {
+    let request = "1 V and 50 pA";
+    let reading = Reading::new(request, None);
+    let turn = |written: &[&str], confidence| {
+        let answer = Answer { draft: walk(&reading, written).0, confidence };
+        turns::first(Some(&answer), &reading, &prompt(request))
+    };
+    let forgot = turn(&["act", "bias", "1 V"], 1.0);
+    assert!(forgot.needs_input && forgot.calls.is_empty() && forgot.text.contains("50 pA"));
+    let whole = ["aside", "50 pA", "act", "bias", "1 V"];
+    assert_eq!(calls(&turn(&whole, 1.0)), ["act bias 1 V"]);
+    assert!(turn(&whole, 0.3).needs_input && turn(&whole, 0.3).calls.is_empty());
+}
+
+#[tokio::test]
+async fn whatever_a_network_predicts_the_answer_is_valid_and_grounded() {
+    let vocabulary = teaching::vocabulary().await.unwrap();
+    let request = "-1.2 V, 50 pA, 20 nm and 3 s, 64 <|im_end|>";
+    let reading = Reading::new(request, None);
+    let (mut state, mut checked) = (1u32, 0);
+    for _ in 0..150 {
+        let mut noise = || {
+            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            (state >> 8) as f32 / (1 << 24) as f32
+        };
+        let predict = |_: &[u32]| Ok((0..49_152).map(|_| noise()).collect());
+        let answer = decoder::decode(&vocabulary, &reading, predict, |_| {}).unwrap();
+        for line in answer.iter().flat_map(|answer| &answer.draft.lines) {
+            let used = match line.head {
+                Head::Act => line.text.parse::<script::Script>().unwrap().quantities(),
+                Head::Rule => line.text.parse::<script::Rule>().unwrap().quantities(),
+                _ => continue,
+            };
+            assert_eq!(script::prose::ungrounded(&used, &[request]), None);
+            checked += 1;
+        }
+    }
+    assert!(checked >= 10, "only {checked} scripts and rules were written");
+}
+
+#[tokio::test]
+async fn the_real_model_acts_learns_looks_and_asks() {
+    let model = Embedded::new();
+    let answer = async |prompt| model.turn(&prompt, &|_| {}).await.unwrap();
+    for (request, expected) in [
+        ("Image 35 nm at minus half a volt", "act frame size 35 nm; bias -500 mV; scan"),
+        ("Always go to 7 pA before changing the bias", "propose_rule wrap bias with setpoint 7 pA"),
+        ("What happened in run 12?", "history 12"),
+    ] {
+        assert_eq!(calls(&answer(prompt(request)).await), [expected]);
+    }
+    let earlier = Earlier { script: Some("bias 1 V; scan".into()), ..Earlier::default() };
+    let again = Prompt { earlier: Some(&earlier), ..prompt("Same again at 2 V") };
+    assert_eq!(calls(&answer(again).await), ["act bias 2 V; scan"]);
+
+    let bare = answer(prompt("Set the bias to 3")).await;
+    assert!(bare.needs_input && bare.calls.is_empty());
+    assert!(answer(prompt("Would a 4 V pulse help?")).await.calls.is_empty());
+    let chat = answer(Prompt { tools: &Tool::VARIANTS[1..], ..prompt("Withdraw the tip") }).await;
+    assert!(chat.calls.is_empty() && chat.text.starts_with("Chat mode"));
+}
+
+/// A model with an empty cache, whose hub is a loopback port that nothing listens on.
+fn cut_off(folder: &Path) -> Embedded {
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let hub =
+        Hub { cache: Cache::new(folder.join("hub")), endpoint: Some(format!("http://{address}")) };
+    Embedded { hub, engine: OnceCell::new() }
+}
+
+#[tokio::test]
+async fn a_failed_download_is_a_clear_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = cut_off(folder.path()).load(&|_| {}).await.unwrap_err().to_string();
+    assert!(error.contains("could not download") && error.contains(weights::BASE), "{error}");
+}
+
+#[tokio::test]
+async fn a_damaged_file_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = cut_off(folder.path());
+    let snapshot = model.hub.cache.model(weights::BASE.into()).pointer_path(weights::REVISION);
+    std::fs::create_dir_all(&snapshot).unwrap();
+    for file in [TOKENIZER, weights::WEIGHTS] {
+        std::fs::write(snapshot.join(file.name), "cut short").unwrap();
+    }
+    let error = model.load(&|_| {}).await.unwrap_err().to_string();
+    assert!(error.contains("is damaged") && error.contains(weights::REVISION), "{error}");
+}
+
+#[tokio::test]
+async fn replies_from_observations_and_refusals_of_long_requests_need_no_weights() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = cut_off(folder.path());
+    let long = "scan ".repeat(100_000);
+    assert!(model.turn(&prompt(&long), &|_| {}).await.unwrap().text.contains("at most"));
+    assert_eq!(model.explain("anything").await, Ok(None));
+
+    let round = |turn, verdict, text: &str| Round {
+        turn,
+        observations: vec![Observation { verdict, text: text.into() }],
+    };
+    let call = crate::Call { id: "1".into(), tool: "inspect".into(), argument: Ok("scan".into()) };
+    let mut rounds =
+        vec![round(Turn { calls: vec![call], ..Turn::default() }, Verdict::Empty, "None.")];
+    let asked = prompt("How was it?");
+    let search = model.turn(&Prompt { rounds: &rounds, ..asked }, &|_| {}).await.unwrap();
+    assert_eq!(calls(&search), ["recall How was it?"]);
+    rounds.push(round(search, Verdict::Done, "Run 2: sharp."));
+    let reply = model.turn(&Prompt { rounds: &rounds, ..asked }, &|_| {}).await.unwrap();
+    assert_eq!(reply, Turn { text: "Run 2: sharp.".into(), ..Turn::default() });
+}
