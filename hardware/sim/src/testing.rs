@@ -55,6 +55,7 @@ pub enum Knob {
     Feedback(Feedback),
     Z(Meters),
     Frame(Frame),
+    Tip(Point),
     /// Starts or stops a scan.
     Scanning(bool),
     ContinuousScan(bool),
@@ -228,6 +229,7 @@ fn turn(controller: &mut Controller, knob: Knob) -> Result<(), String> {
         Knob::Feedback(state) => send = Some(FeedbackSet { on: state == Feedback::On }.into()),
         Knob::Z(z) => send = Some(ZSet { z_m: z.0 as f32 }.into()),
         Knob::Frame(frame) => send = Some(ScanFrameSet { frame: frame.into() }.into()),
+        Knob::Tip(to) => send = Some(PositionSet { to: to.into(), wait: false }.into()),
         Knob::Scanning(on) => {
             let verb = if on { ScanVerb::Start } else { ScanVerb::Stop };
             send = Some(ScanAction { verb, upward: false }.into());

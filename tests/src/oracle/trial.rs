@@ -81,6 +81,7 @@ async fn attempt(
     judge: &mut Judge,
     verdict: &mut Verdict,
 ) -> Result<(), String> {
+    rig.ask(Request::DismissRecovery).await;
     let sim = &rig.sim;
     sim.log_writes();
     for &(command, nth, fault) in &run.faults {

@@ -14,10 +14,10 @@ async fn a_stop_restores_the_bias_and_z_before_it_closes_the_loop() {
     let rig = Rig::new();
     let run = rig.begin(HELD);
     until_step(&rig, "wait").await;
-    rig.sim.turn(Knob::Z(Meters(20e-9)));
+    rig.sim.turn(Knob::Z(Meters(400e-12)));
     rig.ask(Request::Stop).await;
     assert_eq!(run.await.unwrap().status, Status::Stopped);
-    let [.., bias, z, close] = &rig.written()[..] else { panic!("{:?}", rig.written()) };
+    let [.., z, bias, close] = &rig.written()[..] else { panic!("{:?}", rig.written()) };
     assert_eq!((&bias[..], &z[..2], &close[..]), ("bias 1 V", "z ", "feedback on"));
     assert_eq!(truth(&rig), "1 V, 100 pA, on");
     assert_eq!(snapshot(&rig).await.recovery, None);
@@ -90,4 +90,27 @@ async fn a_failed_bias_change_inside_a_wrap_stays_at_the_low_current() {
             assert_ne!(rig.sim.truth().settings.feedback, Feedback::Off);
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stop_leaves_it_to_the_loop_to_bring_a_lifted_tip_back() {
+    let rig = Rig::new();
+    let run = rig.begin(HELD);
+    until_step(&rig, "wait").await;
+    rig.sim.turn(Knob::Z(Meters(20e-9)));
+    rig.ask(Request::Stop).await;
+    run.await.unwrap();
+    assert_eq!(rig.written(), ["feedback off", "bias 0 V", "bias 1 V", "feedback on"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stop_leaves_alone_a_loop_that_was_opened_on_the_panel() {
+    let rig = Rig::new();
+    let run = rig.begin("bias 2 V; wait 30 s");
+    until_step(&rig, "wait").await;
+    rig.sim.turn(Knob::Feedback(Feedback::Off));
+    rig.sim.turn(Knob::Z(Meters(20e-9)));
+    rig.ask(Request::Stop).await;
+    run.await.unwrap();
+    assert_eq!((truth(&rig).as_str(), rig.written().len()), ("2 V, 100 pA, off", 1));
 }

@@ -151,3 +151,21 @@ async fn a_scan_that_cannot_be_saved_ends_the_run() {
     assert!(run.status == Status::Failed && run.reply.contains("not be saved"), "{}", run.reply);
     assert_eq!(truth(&rig), "1 V, 100 pA, on");
 }
+
+#[test]
+fn other_plans_wait_until_the_offer_is_taken_or_dismissed() {
+    after_a_kill("with setpoint 2 nA: wait 30 s", 1, async |rig| {
+        assert_eq!(rig.run("bias 100 mV").await.status, Status::NeedsInput);
+        assert_eq!(rig.run("read").await.status, Status::Done);
+        rig.ask(Request::DismissRecovery).await;
+        assert_eq!(rig.run("bias 100 mV").await.status, Status::Done);
+    });
+}
+
+#[test]
+fn a_stop_withdraws_if_a_kill_left_the_loop_open() {
+    after_a_kill("feedback off; wait 9 s; feedback on", 1, async |rig| {
+        rig.ask(Request::Stop).await;
+        assert_eq!(truth(&rig), "1 V, 100 pA, withdrawn");
+    });
+}

@@ -5,9 +5,9 @@ use scenarios::Move::Stall;
 use scenarios::{Rig, Setup};
 use service::Settings;
 use sim::Knob;
-use spm::{Amps, Feedback, Volts};
+use spm::{Meters, Amps, Feedback, Volts};
 
-use crate::{alarms, bodies, pass, truth, unhurried, until_step};
+use crate::{alarms, bodies, pass, truth, unhurried, until, until_step};
 
 const TOO_MUCH: Knob = Knob::Setpoint(Amps(2e-9));
 
@@ -140,4 +140,52 @@ async fn a_crash_withdraws_the_tip_and_offers_a_rule_that_refuses_the_step() {
     let again = Rig::new();
     again.rule(&offer).await;
     assert_eq!(again.run(&step).await.status, Status::Refused, "{offer}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_scan_or_a_move_started_on_the_panel_makes_the_run_yield() {
+    let elsewhere = spm::Point { x: Meters(40e-9), y: Meters(0.0) };
+    for knob in [Knob::Scanning(true), Knob::Tip(elsewhere)] {
+        let rig = unhurried();
+        let run = rig.begin("wait 3 s; pulse 3 V");
+        until_step(&rig, "wait").await;
+        rig.sim.turn(knob);
+        let run = run.await.unwrap();
+        assert!(run.status == Status::Stopped && run.reply.contains("yields"), "{}", run.reply);
+        assert_eq!(rig.sim.writes(), []);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_watch_for_a_lost_surface_does_not_bar_an_approach() {
+    let rig = unhurried();
+    rig.rule("watch z > 100 nm then withdraw").await;
+    rig.rule("watch |current| < 1 pA then stop").await;
+    let run = rig.run("withdraw; wait 1 s; approach; wait 1 s").await;
+    assert_eq!((run.status, alarms(&rig)), (Status::Done, vec![]), "{}", run.reply);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_withdrawal_overtakes_the_slow_way_back_of_a_stop() {
+    let rig = unhurried();
+    rig.rule("pace bias <= 50 mV/s").await;
+    rig.rule("watch |bias| < 0.8 V then stop").await;
+    rig.rule("watch |current| > 1 nA then withdraw").await;
+    let run = rig.begin("bias -1 V");
+    until(|| !alarms(&rig).is_empty()).await;
+    rig.sim.turn(Knob::Z(Meters(450e-12)));
+    pass(1.0).await;
+    assert!(truth(&rig).ends_with("withdrawn"), "{}", truth(&rig));
+    assert_eq!(run.await.unwrap().status, Status::Stopped);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rule_that_is_added_in_mid_run_binds_the_next_step() {
+    for rule in ["require approval before pulse", "limit |pulse| <= 500 mV"] {
+        let rig = Rig::new();
+        let run = rig.begin("pulse 1 V; wait 3 s; pulse 1 V");
+        until_step(&rig, "wait").await;
+        rig.rule(rule).await;
+        assert_eq!((run.await.unwrap().status, rig.written().len()), (Status::Refused, 1));
+    }
 }

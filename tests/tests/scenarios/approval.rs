@@ -92,6 +92,23 @@ async fn a_rule_that_requires_approval_is_not_met_by_a_blanket_yes_or_a_level() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_long_hold_takes_the_operators_own_yes() {
+    let rig = Rig::new();
+    *rig.answer.lock() = Some(Answer::BlanketYes);
+    assert_eq!(rig.run("feedback off; wait 10 min; feedback on").await.status, Status::NeedsInput);
+    assert_eq!(rig.run("feedback off; wait 10 s; feedback on").await.status, Status::Done);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_proposed_watch_holds_the_tip_from_work() {
+    let rig = Rig::new();
+    *rig.answer.lock() = Some(Answer::Unattended);
+    rig.say("watch |current| > 50 pA then withdraw", &[]).await;
+    *rig.answer.lock() = Some(Answer::Yes);
+    assert_eq!(rig.run("scan").await.status, Status::NeedsInput);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_suspension_is_shown_recorded_and_over_after_one_run() {
     let rig = Rig::new();
     rig.rule("limit |bias| <= 2 V").await;

@@ -48,6 +48,8 @@ async fn the_retracting_change_goes_first() {
 #[tokio::test(start_paused = true)]
 async fn z_is_held_through_zero_without_overloading_the_preamplifier() {
     becomes(&[], "bias -1.2 V", "feedback off; bias -1.2 V; feedback on").await;
+    let far = "bias 100 mV; feedback off; bias -100 mV; feedback on; bias -4.5 V";
+    becomes(&[], "bias 100 mV; bias -4.5 V", far).await;
     let close_in = outcome("bias 10 mV; setpoint 1 nA", &[], "bias -2 V").await;
     assert_eq!(close_in.unwrap(), "feedback off; bias -10 mV; feedback on; bias -2 V");
 }
@@ -117,6 +119,7 @@ async fn rules_compose_and_their_steps_are_checked_too() {
     becomes(&rules, "bias -0.5 V", writes).await;
     refused(&[WRAP, "limit setpoint >= 20 pA"], "bias 2 V", "comes from rule 1").await;
     refused(&[rules[1], "limit |bias| >= 100 mV"], "bias -0.5 V", "would be 0 V").await;
+    refused(&["forbid approach"], "withdraw; feedback on", "rule 1").await;
     refused(&["forbid feedback off"], "bias -1 V", "crosses zero").await;
 }
 
@@ -136,6 +139,12 @@ async fn regions_count_paths_rotated_frames_and_where_a_scan_leaves_the_tip() {
     assert!(outcome("frame pixels 16", &no_scans, "scan").await.is_ok());
     refused(&no_scans, "frame angle 45 deg; scan", "rule 1").await;
     refused(&["forbid move within 5 nm of 20 nm, 0 nm"], "move to 40 nm, 1 nm", "rule 1").await;
+    refused(
+        &["forbid move within 5 nm of 90 nm, 0 nm"],
+        "frame size 8 nm center 200 nm, 0 nm; scan",
+        "rule 1",
+    )
+    .await;
     let no_pulses = ["forbid pulse within 5 nm of 20 nm, 20 nm"];
     refused(&no_pulses, "move to 20 nm, 17 nm; pulse 1 V", "within 3 nm").await;
     refused(&no_pulses, "scan; pulse 1 V", "rule 1").await;

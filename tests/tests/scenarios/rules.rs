@@ -56,6 +56,7 @@ async fn a_review_names_contradictions_and_overlaps() {
         rig.rule(rule).await;
     }
     for (rule, expected) in [
+        ("watch |current| > 20 nA then stop", "can never fire"),
         ("limit bias >= 3 V", "contradicts rule 1"),
         ("limit |bias| <= 5 V", "loosens nothing, because rule 1"),
         ("limit |bias| <= 1 V", "stricter than rule 1"),

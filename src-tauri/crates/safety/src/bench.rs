@@ -2,7 +2,8 @@
 
 use script::{Condition, Signal};
 use spm::{
-    Action, Amps, Feedback, Frame, Meters, Ohms, Point, ScanSettings, Settings, State, Volts,
+    Action, ActionKind, Amps, Feedback, Frame, Meters, Ohms, Point, ScanSettings, Settings, State,
+    Volts,
 };
 
 /// Below this a current is noise and offset: it can be neither regulated nor trusted.
@@ -129,6 +130,14 @@ impl Bench {
             | Action::Coarse { .. } => {}
         }
         self
+    }
+
+    /// What the action amounts to from here: closing the loop on a withdrawn tip brings it in.
+    pub fn kind_of(&self, action: Action) -> ActionKind {
+        match (action, self.gap) {
+            (Action::FeedbackOn, Gap::Withdrawn) => ActionKind::Approach,
+            _ => action.kind(),
+        }
     }
 
     /// The bench at one instant of a sweep or a pulse.

@@ -23,6 +23,8 @@ use crate::{Controls, Error, Events, Gate, Order, Plan, Rulebook};
 #[derive(Clone)]
 pub struct Station {
     pub instrument: Arc<dyn Instrument>,
+    /// Names the instrument in the journal.
+    pub address: String,
     pub clock: Arc<dyn Clock>,
     pub journal: Journal,
     pub rulebook: Rulebook,
@@ -41,8 +43,8 @@ pub struct Executor {
 #[derive(Default)]
 struct Hands {
     bench: Option<Bench>,
-    /// The last readings with the loop closed: where a stop returns to.
-    regulated: Option<Readings>,
+    /// The readings just before a write of ours opened the loop: where a stop returns to.
+    opened_from: Option<Readings>,
     /// Takes back the temporary values that may be in force.
     undo: Vec<spm::Action>,
     /// Both the run and whoever ordered a withdrawal confirm it; the journal needs it once.
@@ -85,6 +87,8 @@ struct Pass<'a> {
     run: Option<RunId>,
     /// The mildest order that ends it. The way back from an open loop goes on through a Stop.
     ends_at: Order,
+    /// The gate that built the plan.
+    planned_by: &'a Gate,
     lines: report::Lines,
 }
 
@@ -140,9 +144,9 @@ impl Executor {
         Ok(self.look(&mut hands).await?.1)
     }
 
-    pub(crate) async fn execute(&self, run: RunId, plan: &Plan) -> Report {
+    pub(crate) async fn execute(&self, run: RunId, plan: &Plan, planned_by: &Gate) -> Report {
         let mut hands = self.hands.lock().await;
-        let mut pass = Pass::new(self, &mut hands, Some(run), Order::Stop);
+        let mut pass = Pass::new(self, &mut hands, Some(run), Order::Stop, planned_by);
         let ending = pass.through(plan).await;
         let mut lines = pass.lines;
         let (status, why) = match &ending {
@@ -160,7 +164,7 @@ impl Executor {
         }
         match ending {
             Ok(()) => hands.undo.clear(),
-            Err(Abort::Yielded(_)) => hands.regulated = None,
+            Err(Abort::Yielded(_)) => hands.opened_from = None,
             Err(abort) => {
                 let in_doubt = matches!(abort, Abort::InDoubt(_));
                 let secured = self.secure(&mut hands, Some(run), in_doubt).await;
@@ -174,11 +178,7 @@ impl Executor {
     async fn look(&self, hands: &mut Hands) -> Result<(State, Bench), Error> {
         let state = self.instrument().state().await?;
         let bench = Bench::read(&state, hands.bench.as_ref());
-        match bench.gap {
-            Gap::Regulated if bench.doubt.is_none() => hands.regulated = Some(state.readings),
-            Gap::Withdrawn => hands.regulated = None,
-            Gap::Regulated | Gap::Held { .. } => {}
-        }
+        hands.opened_from = hands.opened_from.filter(|_| bench.is_held() || state.busy);
         hands.withdrawal_recorded &= bench.gap == Gap::Withdrawn;
         hands.bench = Some(bench);
         Ok((state, bench))
@@ -206,8 +206,9 @@ impl<'a> Pass<'a> {
         hands: &'a mut Hands,
         run: Option<RunId>,
         ends_at: Order,
+        planned_by: &'a Gate,
     ) -> Self {
-        Self { executor, hands, run, ends_at, lines: report::Lines::default() }
+        Self { executor, hands, run, ends_at, planned_by, lines: report::Lines::default() }
     }
 
     async fn through(&mut self, plan: &Plan) -> Result<(), Abort> {

@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use record::RuleId;
-use script::{Response, Rule, Script, Signal};
-use spm::{Action, ActionKind, Amps, Capabilities, Readings};
+use script::{Bound, Need, Pace, Response, Rule, Script, Signal};
+use spm::{Action, ActionKind, Amps, Capabilities, Feedback, Readings};
 
 pub use self::physics::{built_in_rules, built_in_words};
 pub use self::plan::{Op, Plan, Step};
@@ -117,8 +117,30 @@ impl Gate {
             .map_err(|fact| Refusal::because(format!("`{action}` is refused: {fact}.")))
     }
 
+    /// Approval and a rate are no properties of one write, so [`Self::check`] cannot hold a plan
+    /// to a rule of those kinds that came after it.
+    pub(crate) fn check_new_rules(
+        &self,
+        planned_by: &Self,
+        kind: ActionKind,
+    ) -> Result<(), Refusal> {
+        let shapes = |in_force: &&InForce| match in_force.rule {
+            Rule::Require { need: Need::Approval, before } => before == kind,
+            Rule::Pace(Pace::Rate(_)) => kind == ActionKind::Bias,
+            _ => false,
+        };
+        match self.rules.iter().filter(shapes).find(|it| !planned_by.rules.contains(it)) {
+            Some(new) => {
+                Err(Refusal { reason: format!("The plan is older than {new}."), rule: new.id })
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The watch rules whose condition the readings meet, unless excused by what is being done.
     pub(crate) fn tripped(&self, readings: &Readings, doing: &[ActionKind]) -> Vec<Trip> {
+        let is_away = readings.feedback == Feedback::Withdrawn
+            || doing.iter().any(|kind| matches!(kind, ActionKind::Approach | ActionKind::Withdraw));
         let trip = |in_force: &InForce| {
             let Rule::Watch { trigger, response, except } = &in_force.rule else { return None };
             let value = match trigger.signal {
@@ -126,7 +148,8 @@ impl Gate {
                 Signal::Z => readings.z.0,
                 _ => readings.bias.0,
             };
-            let excused = doing.iter().any(|kind| except.contains(kind));
+            let excused = doing.iter().any(|kind| except.contains(kind))
+                || is_away && says_tip_is_far(trigger, value);
             (trigger.holds(value) && !excused).then(|| {
                 let seen = spm::Quantity { value, unit: trigger.signal.unit() };
                 let fact = format!("{} is {seen:.3} ({in_force})", trigger.signal);
@@ -138,6 +161,15 @@ impl Gate {
 
     pub(crate) fn rules(&self) -> &[InForce] {
         &self.rules
+    }
+}
+
+/// A high Z or a faint current, which is no news of a tip that is withdrawn or on its way.
+fn says_tip_is_far(trigger: &Bound, value: f64) -> bool {
+    match trigger.signal {
+        Signal::Z => !trigger.comparison.is_ceiling() && trigger.measure(value) == value,
+        Signal::Current => trigger.holds(0.0),
+        _ => false,
     }
 }
 

@@ -7,8 +7,32 @@ use spm::Action;
 
 const DISMISSED: &str = "recovery_dismissed";
 
-/// Only the last write to an instrument matters: a later one means that the operator moved on.
+struct Leftover {
+    offer: Recovery,
+    /// The operator stopped it, and was told then what it left.
+    stopped: bool,
+    loop_open: bool,
+}
+
 pub fn recovery(journal: &Journal, instrument: &str) -> Result<Option<Recovery>, journal::Error> {
+    Ok(leftover(journal, instrument)?.map(|leftover| leftover.offer))
+}
+
+/// The restoring script that other plans wait for, after a run that was cut off.
+pub(crate) fn awaited(
+    journal: &Journal,
+    instrument: &str,
+) -> Result<Option<String>, journal::Error> {
+    Ok(leftover(journal, instrument)?.filter(|it| !it.stopped).and_then(|it| it.offer.script))
+}
+
+/// Whether an earlier run left the loop open. A stop asks this, so it cannot fail.
+pub(crate) fn left_open(journal: &Journal, instrument: &str) -> bool {
+    matches!(leftover(journal, instrument), Ok(Some(Leftover { loop_open: true, .. })))
+}
+
+/// Only the last write to an instrument matters: a later one means that the operator moved on.
+fn leftover(journal: &Journal, instrument: &str) -> Result<Option<Leftover>, journal::Error> {
     let Some(Entry { id, run: Some(run), body: Body::Intent { action, mut undo, .. }, .. }) =
         journal.last_entry("intent", instrument)?
     else {
@@ -28,14 +52,16 @@ pub fn recovery(journal: &Journal, instrument: &str) -> Result<Option<Recovery>,
             }
         }
     }
-    if undo.contains(&Action::FeedbackOn) {
+    let loop_open = undo.contains(&Action::FeedbackOn);
+    if loop_open {
         // Z has drifted unwatched and the gap is unknown, so the loop comes in from afar.
         undo.insert(0, Action::Withdraw);
     }
     let outcome = last_outcome.unwrap_or(Outcome::Unconfirmed);
     let unsettled = status == Status::Interrupted || outcome == Outcome::Unconfirmed;
-    let recovery = Recovery { run, step: format!("{action}: {outcome}"), script: script(&undo) };
-    Ok((unsettled || recovery.script.is_some()).then_some(recovery))
+    let offer = Recovery { run, step: format!("{action}: {outcome}"), script: script(&undo) };
+    let stopped = status == Status::Stopped;
+    Ok((unsettled || offer.script.is_some()).then_some(Leftover { offer, stopped, loop_open }))
 }
 
 pub fn dismiss_recovery(journal: &Journal, instrument: &str) -> Result<(), journal::Error> {

@@ -21,6 +21,9 @@ pub fn review(
         rule: rule.to_string(),
         meaning: rule.meaning(),
         examples: examples::examples(rule, preamp_range),
-        conflicts: others.filter_map(|other| conflicts::between(rule, &other)).collect(),
+        conflicts: conflicts::with_the_preamplifier(rule, preamp_range)
+            .into_iter()
+            .chain(others.filter_map(|other| conflicts::between(rule, &other)))
+            .collect(),
     }
 }

@@ -26,7 +26,7 @@ pub fn read(text: &str) -> Result<Vec<Lesson>, script::Error> {
     let mut lessons = Vec::new();
     let mut scope = Scope::Microscope;
     let mut words = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         let line = line.trim_start_matches('\u{feff}').trim();
         if let Some(comment) = line.strip_prefix('#') {
             words.push(comment.trim_start());

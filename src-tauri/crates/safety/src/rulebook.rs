@@ -44,6 +44,8 @@ pub enum RuleError {
     Unknown(RuleId),
     #[error("There can be at most {MAX_RULES} rules.")]
     TooMany,
+    #[error("The file holds no rule.")]
+    NoneInFile,
 }
 
 impl Rulebook {
@@ -159,7 +161,8 @@ impl Rulebook {
     }
 
     pub fn import(&self, text: &str, place: Place<'_>) -> Result<(), RuleError> {
-        self.add(&rule_file::read(text)?, place)
+        let lessons = rule_file::read(text)?;
+        if lessons.is_empty() { Err(RuleError::NoneInFile) } else { self.add(&lessons, place) }
     }
 
     pub fn export(&self) -> Result<String, journal::Error> {

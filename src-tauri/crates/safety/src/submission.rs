@@ -2,10 +2,11 @@
 
 use api::{Answer, ApprovalLevel, Ask, PlanView};
 use record::{Body, RuleChange, RuleId, RuleState, RunId, Status};
-use script::Script;
-use spm::Action;
+use script::{Response, Rule, Script};
+use spm::ActionKind;
 
-use crate::{Error, Executor, Plan, Refusal, Report, consent};
+use crate::gate::uses_the_tip;
+use crate::{Error, Executor, Plan, Refusal, Report, consent, recovery};
 
 #[async_trait::async_trait]
 pub trait Operator: Send + Sync {
@@ -80,13 +81,22 @@ async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draf
     let name = |record: &record::RuleRecord| format!("rule {}: {}", record.id, record.rule);
     let pending =
         records.iter().filter(|record| record.state == RuleState::Proposed).find(|record| {
-            gate.clone().with_rule(record.id, &record.rule).plan(script, bench, &spent).as_ref()
-                != Ok(&plan)
+            let would_interrupt = matches!(
+                record.rule.parse(),
+                Ok(Rule::Watch { response: Response::Stop | Response::Withdraw, .. })
+            );
+            would_interrupt && plan.kinds().any(uses_the_tip)
+                || gate
+                    .clone()
+                    .with_rule(record.id, &record.rule)
+                    .plan(script, bench, &spent)
+                    .as_ref()
+                    != Ok(&plan)
         });
 
     let mut needs_own_approval: Vec<String> = plan.approvals().cloned().collect();
     if let Author::Model { message } = submission.author {
-        let mut irreversible: Vec<_> = plan.writes().map(|action| action.kind()).collect();
+        let mut irreversible: Vec<_> = plan.kinds().collect();
         irreversible.retain(|kind| kind.is_irreversible());
         irreversible.sort_by_key(|&kind| kind as u8);
         irreversible.dedup();
@@ -124,7 +134,15 @@ async fn approve_and_run(
         return not_run(Status::NeedsInput, why);
     }
     let level = operator.approval_level();
-    let only_withdraws = plan.writes().all(|action| action == Action::Withdraw);
+    let only_withdraws = plan.kinds().all(|kind| kind == ActionKind::Withdraw);
+    let awaited = recovery::awaited(journal, &executor.station.address)?;
+    if let Some(script) = awaited.filter(|script| !only_withdraws && *script != view.script) {
+        let why = format!(
+            "An earlier run may have left a temporary value in force. \
+             Restore it (`{script}`) or dismiss that notice first."
+        );
+        return not_run(Status::NeedsInput, why);
+    }
     if level == ApprovalLevel::ReadOnly && !only_withdraws {
         return Err(Refusal { reason: "Tipwright is set to read-only.".into(), rule: None }.into());
     }
@@ -132,7 +150,7 @@ async fn approve_and_run(
         .append(Some(run), Body::Plan { script: view.script.clone(), steps: view.steps.clone() })?;
 
     let typed = matches!(submission.author, Author::Operator { .. });
-    let harmless = only_withdraws && (typed || plan.writes().next().is_none());
+    let harmless = only_withdraws && (typed || plan.kinds().next().is_none());
     let routine =
         plan.is_routine() && view.needs_own_approval.is_empty() && view.suspended.is_empty();
     let record_answer =
@@ -182,5 +200,5 @@ async fn approve_and_run(
     }
     executor.suspend(submission.suspend());
     journal.count_acted(&plan.acted())?;
-    Ok(executor.execute(run, &plan).await)
+    Ok(executor.execute(run, &plan, &gate).await)
 }

@@ -69,14 +69,14 @@ impl Core {
         self.desk.emit(Event::Connection(Connection::Connected(identity)));
         let executor = Arc::new(Executor::new(Station {
             instrument: Arc::new(driver),
+            address: parts.address.clone(),
             clock: parts.clock.clone(),
             journal: parts.journal.clone(),
             rulebook: self.rulebook.clone(),
             controls: self.controls.clone(),
             events: self.events(),
         }));
-        let watched = executor.clone();
-        let watchdog = writes.then(|| tokio::spawn(async move { safety::watch(&watched).await }));
+        let watchdog = writes.then(|| tokio::spawn(safety::watch(executor.clone())));
         Ok(Connected { executor, _watchdog: watchdog.map(AbortOnDropHandle::new), _locks: locks })
     }
 }

@@ -28,7 +28,7 @@ pub fn of_syntax(syntax: script::Error) -> Error {
 pub fn of_rules(cause: RuleError) -> Error {
     match cause {
         RuleError::Syntax(syntax) => of_syntax(syntax),
-        RuleError::Unknown(_) | RuleError::TooMany => usage(cause),
+        RuleError::Unknown(_) | RuleError::TooMany | RuleError::NoneInFile => usage(cause),
         RuleError::Journal(_) => failed(cause),
     }
 }

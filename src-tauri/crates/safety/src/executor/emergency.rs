@@ -10,6 +10,7 @@ use spm::{Action, Feedback, Readings, Seconds, State};
 use super::readback::Z_TOLERANCE;
 use super::{Executor, Hands, Pass, incident};
 use crate::bench::{Gap, LEAST_RESISTANCE};
+use crate::recovery::left_open;
 use crate::{Error, Order};
 
 const POLL: Seconds = Seconds(0.05);
@@ -29,7 +30,9 @@ impl Executor {
                 return Err(Error::Unconfirmed("the instrument is still busy".into()));
             }
             // A loop that the operator opened on the panel is theirs to close.
-            if state.readings.feedback == Feedback::Off && hands.regulated.is_some() {
+            let ours = hands.opened_from.is_some()
+                || left_open(&self.station.journal, &self.station.address);
+            if state.readings.feedback == Feedback::Off && ours {
                 self.secure(&mut hands, run, false).await?;
             }
             Ok(format!("Stopped, and read back: {}.", self.look(&mut hands).await?.0.settings()))
@@ -71,11 +74,13 @@ impl Executor {
         let too_close =
             state.readings.resistance().is_some_and(|ohms| ohms < LEAST_RESISTANCE * 0.99);
         let saturated = incident::saturated(current, self.station.rulebook.preamp_range());
+        let opened_on_the_panel = believed_regulated && hands.opened_from.is_none();
         match feedback {
             Feedback::Withdrawn => Ok(None),
+            Feedback::Off if opened_on_the_panel && !saturated && !in_doubt => Ok(None),
             Feedback::On if !too_close && !saturated && !state.busy => Ok(None),
             Feedback::Off if !in_doubt && self.close_loop(hands, run).await.is_some() => Ok(Some(
-                "The earlier bias and Z were verified, and the loop is closed again.".into(),
+                "The earlier bias was verified, Z is no lower than it was, and the loop is closed again.".into(),
             )),
             Feedback::On | Feedback::Off => self.retract(hands, run).await.map(Some),
         }
@@ -83,15 +88,15 @@ impl Executor {
 
     /// `None` if the gate or the instrument will not have it.
     async fn close_loop(&self, hands: &mut Hands, run: Option<RunId>) -> Option<()> {
-        let earlier = hands.regulated?;
+        let earlier = hands.opened_from?;
         let (State { readings: now, .. }, bench) = self.look(hands).await.ok()?;
-        let z = ((now.z - earlier.z).abs() > Z_TOLERANCE).then_some(Action::Z(earlier.z));
-        let (z_up, z_down) = if now.z < earlier.z { (z, None) } else { (None, z) };
+        // The sample may have drifted closer, so only the loop takes the tip towards it.
+        let z = (earlier.z - now.z > Z_TOLERANCE).then_some(Action::Z(earlier.z));
         let bias = (!now.bias.about(earlier.bias)).then_some(Action::Bias(earlier.bias));
         // A stop never raises the setpoint.
         let setpoint =
             (earlier.setpoint < now.setpoint).then_some(Action::Setpoint(earlier.setpoint));
-        let writes = [z_up, bias, setpoint, z_down, Some(Action::FeedbackOn)];
+        let writes = [z, bias, setpoint, Some(Action::FeedbackOn)];
         let writes: Vec<Action> = writes.into_iter().flatten().collect();
 
         let mut temporaries = hands.undo.clone();
@@ -100,7 +105,7 @@ impl Executor {
         let plan = gate.plan_return(&writes, bench, temporaries).ok()?;
         // Nobody is asked during a stop, so a rule that wants approval leaves only withdrawing.
         plan.approvals().next().is_none().then_some(())?;
-        Pass::new(self, hands, run, Order::Withdraw).through(&plan).await.ok()
+        Pass::new(self, hands, run, Order::Withdraw, &gate).through(&plan).await.ok()
     }
 
     /// Withdraws unless that is already so. It may not be even just after a withdrawal, when a

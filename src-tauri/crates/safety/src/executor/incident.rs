@@ -61,22 +61,22 @@ fn currents_a(measured: &Measurement) -> impl Iterator<Item = &f32> {
     channels.into_iter().filter(|(channel, _)| channel.unit == "A").flat_map(|(_, values)| values)
 }
 
-/// The loosest limit on the step's likeliest culprit that refuses it.
+/// A limit on the step's likeliest culprit that refuses it, with a margin.
 pub fn preventive_rule(action: Action, before: &Bench) -> Option<Rule> {
     let (signal, comparison, value) = match action {
-        Action::Pulse { bias, .. } => (Signal::Pulse, Comparison::Below, bias.abs().0),
-        Action::Poke { depth } => (Signal::Poke, Comparison::Below, depth.0),
+        Action::Pulse { bias, .. } => (Signal::Pulse, Comparison::AtMost, bias.abs().0),
+        Action::Poke { depth } => (Signal::Poke, Comparison::AtMost, depth.0),
         Action::Spectrum(sweep) => {
-            (Signal::Bias, Comparison::Below, sweep.from.abs().max(sweep.to.abs()).0)
+            (Signal::Bias, Comparison::AtMost, sweep.from.abs().max(sweep.to.abs()).0)
         }
-        Action::Bias(bias) if before.is_held() => (Signal::Bias, Comparison::Below, bias.abs().0),
-        Action::Scan => (Signal::Speed, Comparison::Below, before.scan.speed.0),
+        Action::Bias(bias) if before.is_held() => (Signal::Bias, Comparison::AtMost, bias.abs().0),
+        Action::Scan => (Signal::Speed, Comparison::AtMost, before.scan.speed.0),
         Action::Bias(_)
         | Action::Setpoint(_)
         | Action::FeedbackOn
         | Action::Move(_)
         | Action::Approach => {
-            (Signal::Resistance, Comparison::Above, before.after(action).resistance().0)
+            (Signal::Resistance, Comparison::AtLeast, before.after(action).resistance().0)
         }
         Action::Frame(_)
         | Action::FeedbackOff
@@ -86,14 +86,8 @@ pub fn preventive_rule(action: Action, before: &Bench) -> Option<Rule> {
             return None;
         }
     };
-    // Rounded towards strictness, so that the printed rule still refuses the step.
-    let grain = 10_f64.powf(value.log10().floor() - 2.0);
-    let grains = if comparison.is_ceiling() {
-        (value / grain + 1e-4).floor()
-    } else {
-        (value / grain - 1e-4).ceil()
-    };
-    let bound =
-        Bound { signal, magnitude: signal.can_be_negative(), comparison, value: grains * grain };
-    bound.value.is_finite().then_some(Rule::Limit { bound, when: None })
+    let value = value * if comparison.is_ceiling() { 0.75 } else { 2.0 };
+    let value = format!("{value:.1e}").parse().ok()?;
+    let bound = Bound { signal, magnitude: signal.can_be_negative(), comparison, value };
+    bound.value.is_normal().then_some(Rule::Limit { bound, when: None })
 }

@@ -2,9 +2,14 @@
 
 use spm::{Action, ActionKind, Measurement, Meters, Settings, State};
 
+use crate::bench::{Bench, Whereabouts};
+use crate::gate::uses_the_tip;
+
 /// How far a position may read from where it was sent.
 pub const Z_TOLERANCE: Meters = Meters(30e-12);
 const XY_TOLERANCE: Meters = Meters(50e-12);
+/// More than a controller's drift compensation shifts the tip between two steps.
+const MOVED_BY_HAND: Meters = Meters(500e-12);
 
 /// Each setting that differs, with the kinds of write that set it.
 fn differences(expected: &Settings, seen: &Settings) -> Vec<(&'static [ActionKind], String)> {
@@ -30,6 +35,21 @@ fn differences(expected: &Settings, seen: &Settings) -> Vec<(&'static [ActionKin
 pub fn change(expected: &Settings, seen: &Settings) -> Option<String> {
     let (_, difference) = differences(expected, seen).into_iter().next()?;
     Some(format!("The {difference}: it was changed"))
+}
+
+/// A sign that somebody has taken the instrument over since the step before.
+pub fn takeover(action: Action, expected: &Bench, seen: &State) -> Option<String> {
+    let tip = seen.readings.tip;
+    let moved = uses_the_tip(action.kind()) && expected.tip.distance_to(tip) > MOVED_BY_HAND;
+    if action == Action::Withdraw {
+        None
+    } else if seen.busy {
+        Some("A scan, sweep or approach was started".into())
+    } else if moved && matches!(expected.tip, Whereabouts::At(_)) {
+        Some(format!("The tip is at {tip:.4}: it was moved"))
+    } else {
+        change(&expected.settings(), &seen.settings())
+    }
 }
 
 /// How a write fell short of what was asked, if it did.

@@ -36,7 +36,7 @@ impl Pass<'_> {
         let (executor, run) = (self.executor, self.run);
         let journal = &executor.station.journal;
         let (before, bench) = executor.look(self.hands).await?;
-        if let Some(change) = readback::change(&expected.settings(), &before.settings()) {
+        if let Some(change) = readback::takeover(action, expected, &before) {
             return Err(Abort::Yielded(change));
         }
         if let Err(refusal) = self.check_again(action, &before, &bench)? {
@@ -52,6 +52,9 @@ impl Pass<'_> {
         journal.append(run, Body::Intent { action, inserted_by, undo })?;
         self.hands.undo.clone_from(&step.undo);
         self.hands.bench = Some(bench.after(action));
+        if bench.gap == Gap::Regulated && opens_the_loop(action.kind()) {
+            self.hands.opened_from = Some(before.readings);
+        }
 
         let sent = self.send(action, &bench).await;
         let settled = match sent {
@@ -103,14 +106,17 @@ impl Pass<'_> {
     ) -> Result<Result<(), Refusal>, Abort> {
         let doing = self.executor.doing();
         let gate = self.executor.gate(&doing.suspended)?;
-        let trips = gate.tripped(&state.readings, &[action.kind()]).into_iter();
+        let kind = bench.kind_of(action);
+        let trips = gate.tripped(&state.readings, &[kind]).into_iter();
         let mut trips = trips.filter(|trip| trip.response >= Response::Stop);
         Ok(match trips.next().filter(|_| uses_the_tip(action.kind())) {
             Some(trip) => Err(Refusal {
                 reason: format!("`{action}` is refused: {}.", trip.fact),
                 rule: trip.rule,
             }),
-            None => gate.check(action, bench, &doing.spent),
+            None => gate
+                .check(action, bench, &doing.spent)
+                .and_then(|()| gate.check_new_rules(self.planned_by, kind)),
         })
     }
 
@@ -121,8 +127,8 @@ impl Pass<'_> {
     ) -> Result<Option<Measurement>, InstrumentError> {
         {
             let mut doing = self.executor.doing.lock();
-            doing.action = Some(action.kind());
-            *doing.spent.entry(action.kind()).or_default() += 1;
+            doing.action = Some(bench.kind_of(action));
+            *doing.spent.entry(bench.kind_of(action)).or_default() += 1;
         }
         if action == Action::Scan {
             self.executor.emit(Event::ScanStarted(bench.scan));
@@ -248,6 +254,13 @@ impl Pass<'_> {
             Abort::InDoubt("The preamplifier is saturated.".into())
         })
     }
+}
+
+fn opens_the_loop(kind: ActionKind) -> bool {
+    matches!(
+        kind,
+        ActionKind::FeedbackOff | ActionKind::Spectrum | ActionKind::Pulse | ActionKind::Poke
+    )
 }
 
 impl Ending {

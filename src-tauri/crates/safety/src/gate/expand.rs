@@ -19,6 +19,10 @@ const DEFAULT_PULSE: Seconds = Seconds(0.05);
 /// A ramp at a given rate moves this often, but by no less than [`FINEST_RAMP_STEP`].
 const RAMP_PERIOD: Seconds = Seconds(0.1);
 const FINEST_RAMP_STEP: Volts = Volts(0.005);
+/// The current grows far faster than the bias, once that is a few volts.
+const MOST_HELD_GROWTH: f64 = 3.0;
+/// Drift closes a held gap by some picometres a minute.
+const LONGEST_UNASKED_HOLD: Seconds = Seconds(60.0);
 const ZERO_CROSSING: &str = "protection: Z is held while the bias crosses zero";
 const RETURN: &str = "protection: an open loop is closed again";
 
@@ -31,6 +35,7 @@ pub struct Expansion<'gate> {
     temporaries: Vec<Action>,
     /// The bias at which this plan opened the loop.
     opened_at: Option<Volts>,
+    held_for: Seconds,
 }
 
 type Expanded = Result<(), Refusal>;
@@ -39,7 +44,15 @@ impl<'gate> Expansion<'gate> {
     pub fn new(gate: &'gate Gate, start: Bench, spent: Spent) -> Self {
         let plan =
             Plan { start, steps: Vec::new(), acted: BTreeSet::new(), approvals: BTreeSet::new() };
-        Self { gate, plan, bench: start, spent, temporaries: Vec::new(), opened_at: None }
+        Self {
+            gate,
+            plan,
+            bench: start,
+            spent,
+            temporaries: Vec::new(),
+            opened_at: None,
+            held_for: Seconds(0.0),
+        }
     }
 
     pub fn of_script(mut self, script: &Script) -> Result<Plan, Refusal> {
@@ -174,8 +187,9 @@ impl<'gate> Expansion<'gate> {
         }
         // A much larger bias would overload a held junction: cross to the mirror of the present
         // one, and let the loop retract from there.
-        let direct = self.bench.held_at(bias).current() <= self.gate.preamp_range * 0.5;
-        let direct = direct || bias.abs() <= self.bench.bias.abs();
+        let growth = (bias / self.bench.bias).abs();
+        let has_room = self.bench.held_at(bias).current() <= self.gate.preamp_range * 0.1;
+        let direct = growth <= 1.0 || growth <= MOST_HELD_GROWTH && has_room;
         self.write(Action::FeedbackOff, Some(ZERO_CROSSING))?;
         if direct {
             self.ramp(bias, None)?;
@@ -237,12 +251,13 @@ impl<'gate> Expansion<'gate> {
             }
             None => refusal,
         })?;
-        let wants_approval = Rule::Require { need: Need::Approval, before: action.kind() };
+        let kind = self.bench.kind_of(action);
+        let wants_approval = Rule::Require { need: Need::Approval, before: kind };
         for in_force in self.gate.rules().iter().filter(|each| each.rule == wants_approval) {
             let reason = self.credit(in_force);
             self.plan.approvals.insert(reason);
         }
-        *self.spent.entry(action.kind()).or_default() += 1;
+        *self.spent.entry(kind).or_default() += 1;
         if action == Action::FeedbackOff && self.bench.gap == Gap::Regulated {
             self.opened_at = Some(self.bench.bias);
         }
@@ -260,6 +275,11 @@ impl<'gate> Expansion<'gate> {
             self.bench = self.bench.after(action);
         }
         self.opened_at = self.opened_at.filter(|_| self.bench.is_held());
+        self.held_for = if self.bench.is_held() { self.held_for + duration } else { Seconds(0.0) };
+        if self.held_for > LONGEST_UNASKED_HOLD {
+            let reason = format!("Z would be held for over {LONGEST_UNASKED_HOLD}, and it drifts");
+            self.plan.approvals.insert(reason);
+        }
         let inserted_by = cause.map(str::to_owned);
         self.plan.steps.push(Step { op, inserted_by, after: self.bench, undo, duration });
         Ok(())

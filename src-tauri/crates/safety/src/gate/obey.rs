@@ -9,7 +9,7 @@ use crate::bench::{Bench, Gap};
 
 /// `Err` holds the fact that breaks the rule.
 pub fn check(rule: &Rule, action: Action, before: &Bench, spent: &Spent) -> Result<(), String> {
-    let kind = action.kind();
+    let kind = before.kind_of(action);
     match *rule {
         Rule::Limit { bound, when } => limit(bound, when, action, before),
         Rule::Wrap { .. } => match wrap_setpoint(rule, action, before) {
@@ -28,14 +28,16 @@ pub fn check(rule: &Rule, action: Action, before: &Bench, spent: &Spent) -> Resu
         }
         Rule::Forbid { kind: forbidden, region } if forbidden == kind => match region {
             None => Err("it is forbidden".into()),
-            Some(region) => {
-                let nearest = nearest_approach(action, before, region).max(Meters(0.0));
-                let outside = nearest > region.radius && !nearest.about(region.radius);
-                insist(outside || leaves(action, before, region), || {
-                    format!("the tip may come within {nearest:.3} of {}", region.center)
-                })
-            }
+            Some(region) if leaves(action, before, region) => Ok(()),
+            Some(region) => keeps_out(nearest_approach(action, before, region), region),
         },
+        // A scan moves the tip too: to a corner of the frame, and then all over it.
+        Rule::Forbid { kind: ActionKind::Move, region: Some(region) } if action == Action::Scan => {
+            let frame = before.scan.frame;
+            let ways_in = frame.corners().map(|it| before.tip.passing_distance(it, region.center));
+            let nearest = ways_in.into_iter().fold(frame.distance_to(region.center), Meters::min);
+            keeps_out(nearest, region)
+        }
         Rule::Budget { kind: counted, most } if counted == kind => {
             let number = spent.get(&kind).unwrap_or(&0) + 1;
             insist(number <= most, || format!("it would be number {number} in this run"))
@@ -121,6 +123,12 @@ fn telling_biases(sweep: Sweep, when: Option<Condition>) -> impl Iterator<Item =
     [sweep.from, sweep.to]
         .into_iter()
         .chain(inner.into_iter().filter(move |bias| swept.contains(bias)))
+}
+
+fn keeps_out(nearest: Meters, region: Region) -> Result<(), String> {
+    insist(nearest > region.radius && !nearest.about(region.radius), || {
+        format!("the tip may come within {:.3} of {}", nearest.max(Meters(0.0)), region.center)
+    })
 }
 
 fn nearest_approach(action: Action, before: &Bench, region: Region) -> Meters {

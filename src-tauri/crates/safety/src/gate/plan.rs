@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use record::{PlannedStep, RuleId, Subject};
-use spm::{Action, Ohms, Seconds};
+use spm::{Action, ActionKind, Ohms, Seconds};
 
 use crate::bench::{Bench, Gap};
 
@@ -55,9 +55,11 @@ impl Plan {
         self.approvals.iter()
     }
 
-    pub fn writes(&self) -> impl Iterator<Item = Action> {
-        self.steps.iter().filter_map(|step| match step.op {
-            Op::Write(action) => Some(action),
+    /// What each write amounts to.
+    pub fn kinds(&self) -> impl Iterator<Item = ActionKind> {
+        let benches = std::iter::once(&self.start).chain(self.steps.iter().map(|step| &step.after));
+        self.steps.iter().zip(benches).filter_map(|(step, before)| match step.op {
+            Op::Write(action) => Some(before.kind_of(action)),
             _ => None,
         })
     }
@@ -83,7 +85,7 @@ impl Plan {
     /// Nothing in it is irreversible, and it leaves the tip regulated or withdrawn.
     pub fn is_routine(&self) -> bool {
         let ends_held = self.steps.last().is_some_and(|step| step.after.is_held());
-        !ends_held && !self.writes().any(|action| action.kind().is_irreversible())
+        !ends_held && !self.kinds().any(ActionKind::is_irreversible)
     }
 }
 

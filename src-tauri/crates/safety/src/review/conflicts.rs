@@ -1,9 +1,16 @@
 //! Where a new rule contradicts or overlaps one that is in force.
 
 use script::{Bound, Condition, Rule, Signal};
-use spm::ActionKind;
+use spm::{ActionKind, Amps};
 
 use crate::gate::InForce;
+
+pub fn with_the_preamplifier(rule: &Rule, range: Amps) -> Option<String> {
+    let Rule::Watch { trigger, .. } = rule else { return None };
+    let can_fire = [-range.0, 0.0, range.0].into_iter().any(|current| trigger.holds(current));
+    (trigger.signal == Signal::Current && !can_fire)
+        .then(|| format!("It can never fire, because the preamplifier clips at {range}."))
+}
 
 pub fn between(new: &Rule, other: &InForce) -> Option<String> {
     if *new == other.rule {
