@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use candle_core::{Device, Tensor};
 use models::encoders::Embedder;
 use record::MemoKind;
+use script::prose;
 
 use super::sleep::Result;
 use super::vectors::matrix;
@@ -32,9 +33,10 @@ pub struct Scores {
 }
 
 impl Scores {
-    /// `None` for a request, a question or small talk.
-    pub fn kind(self) -> Option<MemoKind> {
-        if self.talk > (self.fact + self.change).max(self.measurement) + TALK_MARGIN {
+    /// `None` for a request, a question or small talk, unless a quantity would be lost with it.
+    pub fn kind(self, sentence: &str) -> Option<MemoKind> {
+        let is_talk = self.talk > (self.fact + self.change).max(self.measurement) + TALK_MARGIN;
+        if is_talk && prose::quantities(sentence).is_empty() {
             return None;
         }
         let is_measurement = self.standing() < -MEASUREMENT_MARGIN;

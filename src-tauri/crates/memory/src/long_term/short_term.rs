@@ -41,7 +41,8 @@ impl Sleeper {
         let mut memos = Vec::new();
         for (Draft { mut memo, is_sentence }, vector) in drafts.into_iter().zip(vectors) {
             if is_sentence {
-                let Some(kind) = self.sorter.score(&memo.words, &vector)?.kind() else { continue };
+                let scores = self.sorter.score(&memo.words, &vector)?;
+                let Some(kind) = scores.kind(&memo.words) else { continue };
                 (memo.kind, memo.tries) = (kind, TRIES);
             }
             memos.push((memo, vector));
