@@ -70,11 +70,10 @@ impl Memory {
         let mut report = ImportReport::default();
         let mut files = Vec::new();
         for path in paths {
-            match path.is_dir() {
-                true => {
-                    files.extend(folder::files(path, self.journal.folder(), &mut report.problems))
-                }
-                false => files.push(path.clone()),
+            if path.is_dir() {
+                files.extend(folder::files(path, self.journal.folder(), &mut report.problems));
+            } else {
+                files.push(path.clone());
             }
         }
         for (done, file) in (0..).zip(&files) {

@@ -155,6 +155,6 @@ pub(crate) async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(fault)?
 }
 
-fn fault(cause: impl ToString) -> Error {
+fn fault(cause: impl std::fmt::Display) -> Error {
     Error::Search(cause.to_string())
 }
