@@ -65,7 +65,8 @@ impl Memory {
         onlooker: &Onlooker,
     ) -> Result<Recalled> {
         let (ranked, search) = self.search(stages, query, None, onlooker).await?;
-        let comes_near = ranked.iter().any(|it| it.fits || it.holds_a_word);
+        let comes_near =
+            !search.uses(Stage::Words) || ranked.iter().any(|it| it.fits || it.holds_a_word);
         let shown = ranked.iter().take(if comes_near { limit as usize } else { 0 });
         Ok(Recalled { hits: self.hits(shown)?, notes: search.notes })
     }
