@@ -93,7 +93,7 @@ async fn the_surface_state_is_the_only_onset() {
     assert_eq!(onset(0.0, 1.5, 256).await, None);
 }
 
-/// `TIP_SEEDS=200` with `--nocapture` prints the table of docs/files.md.
+/// `TIP_SEEDS` sets how many tips are tried, and `--nocapture` shows how many were named.
 #[tokio::test(start_paused = true)]
 async fn a_verdict_on_the_tip_is_right_or_unsure() {
     let seeds = std::env::var("TIP_SEEDS").map_or(20, |seeds| seeds.parse().unwrap());

@@ -39,8 +39,8 @@ impl Session {
     pub fn new(service: Service, yes: bool, writes: bool) -> Result<Self> {
         let (interrupt, interrupted) = watch::channel(false);
         if writes {
-            let signal =
-                crate::signal::termination().map_err(|cause| failed(format!("Cannot catch Ctrl-C: {cause}.")))?;
+            let signal = crate::signal::termination()
+                .map_err(|cause| failed(format!("Cannot catch Ctrl-C: {cause}.")))?;
             tokio::spawn(async move {
                 signal.await;
                 interrupt.send_replace(true);

@@ -2,8 +2,8 @@
 
 use api::spm::Timestamp;
 use api::{
-    Ask, Compression, Hit, MemoryStats, PlanView, Recalled, Recovery, RuleReview, RuleState, RuleView, Run,
-    RunDetail, RunReport, Status,
+    Ask, Compression, Hit, MemoryStats, PlanView, Recalled, Recovery, RuleReview, RuleState,
+    RuleView, Run, RunDetail, RunReport, Status,
 };
 use jiff::tz::TimeZone;
 
@@ -155,7 +155,8 @@ pub fn hits(Recalled { hits, notes }: &Recalled) -> String {
             (None, Some(file)) => format!("{file}, {}", hit.reference),
             (None, None) => "Outside any run".into(),
         };
-        let (who, at) = (hit.speaker.as_ref().unwrap_or(&hit.kind), local(hit.at, "%Y-%m-%d %H:%M"));
+        let (who, at) =
+            (hit.speaker.as_ref().unwrap_or(&hit.kind), local(hit.at, "%Y-%m-%d %H:%M"));
         let dates: String = hit.dates.iter().flat_map(|date| ["; ", date]).collect();
         let Hit { entry, simulated, text, caveat, .. } = hit;
         let text = caveat.iter().fold(text.clone(), |text, it| format!("{text}\nSince then: {it}"));

@@ -5,7 +5,7 @@ use scenarios::Move::Stall;
 use scenarios::{Rig, Setup};
 use service::Settings;
 use sim::Knob;
-use spm::{Meters, Amps, Feedback, Volts};
+use spm::{Amps, Feedback, Meters, Volts};
 
 use crate::{alarms, bodies, pass, truth, unhurried, until, until_step};
 

@@ -257,7 +257,9 @@ impl State {
             Request::Stop => self.raise(format!("Stop was not confirmed: {error}")),
             Request::Withdraw => self.raise(format!("Withdraw was not confirmed: {error}")),
             Request::Context => self.context = Some(Err(error.message)),
-            Request::LongTerm(api::LongTermRequest::Stages) => self.long_term.show(Err(error.message)),
+            Request::LongTerm(api::LongTermRequest::Stages) => {
+                self.long_term.show(Err(error.message));
+            }
             Request::ReviewRule { rule } => {
                 self.review = Some(Answered { asked: rule, answer: Err(error.message) });
             }

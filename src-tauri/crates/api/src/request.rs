@@ -4,8 +4,8 @@ use record::{Entry, Mode, RuleId, Run, RunId, Scope, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, ApprovalLevel, ArchiveRequest, Compression, ImportReport, LongTermRequest, LongTermResponse, MemoryStats, Recalled, PlanView, QuestionId, RuleBook,
-    RuleReview, Snapshot,
+    Answer, ApprovalLevel, ArchiveRequest, Compression, ImportReport, LongTermRequest,
+    LongTermResponse, MemoryStats, PlanView, QuestionId, Recalled, RuleBook, RuleReview, Snapshot,
 };
 
 /// Each names the [`Response`] it gets; the rest get [`Response::Done`].

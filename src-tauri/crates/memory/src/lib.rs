@@ -41,14 +41,21 @@ pub struct Memory {
     compressing: Arc<Mutex<()>>,
     sketches: Arc<parking_lot::Mutex<recall::Sketches>>,
     indexing: Arc<recall::Indexing>,
-sleeping: Arc<long_term::Sleeping>,
+    sleeping: Arc<long_term::Sleeping>,
 }
 
 impl Memory {
     pub fn new(journal: Journal, budget_tokens: u32, encoders: Option<Encoders>) -> Self {
         let budget_tokens = budget_tokens as usize;
-        Self { journal, budget_tokens, encoders, compressing: Arc::default(), sketches: Arc::default(),sleeping: Arc::default(),
- indexing: Arc::default() }
+        Self {
+            journal,
+            budget_tokens,
+            encoders,
+            compressing: Arc::default(),
+            sketches: Arc::default(),
+            sleeping: Arc::default(),
+            indexing: Arc::default(),
+        }
     }
 
     /// The first call in a process loads the tokenizer.

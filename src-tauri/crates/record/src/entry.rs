@@ -221,7 +221,9 @@ impl fmt::Display for Body {
             Self::Learned { id, rule } => write!(f, "learned rule {id}: {rule}"),
             Self::Incident { incident, step, evidence, offer } => {
                 write!(f, "{incident} after `{step}`: {evidence}")?;
-                offer.iter().try_for_each(|rule| write!(f, ". `{rule}` would have refused that step"))
+                offer
+                    .iter()
+                    .try_for_each(|rule| write!(f, ". `{rule}` would have refused that step"))
             }
         }
     }

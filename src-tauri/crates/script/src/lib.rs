@@ -15,6 +15,3 @@ pub use grammar::{MAX_BYTES, MAX_NESTING};
 pub use rule::{Bound, Comparison, Condition, Need, Pace, Region, Response, Rule, Signal};
 pub use step::{Change, FrameChange, Script, Series, Setting, Step};
 pub use terminal::{Language, Terminal, expected};
-
-/// The grammar's source, so that a model can be tied to the language it was trained on.
-pub const GRAMMAR: &str = include_str!("grammar.rs");

@@ -154,7 +154,9 @@ impl Core {
                 .off_thread(|core| core.memory.context().map_err(failed))
                 .await
                 .map(Response::Text),
-            Request::Recall { query, limit } => self.recall(&query, limit).await.map(Response::Hits),
+            Request::Recall { query, limit } => {
+                self.recall(&query, limit).await.map(Response::Hits)
+            }
             Request::LongTerm(request) => self.long_term(request).await,
             Request::Archive(request) => self.archive(request).await,
         }

@@ -47,9 +47,7 @@ impl Ask {
             }
             Self::Place => "To which position? Give x and y in nm, from the centre of the range.",
             Self::Time => "For how long?",
-            Self::Steps => {
-                "How many coarse steps, and in which direction (x+, x-, y+, y-, z+)?"
-            }
+            Self::Steps => "How many coarse steps, and in which direction (x+, x-, y+, y-, z+)?",
             Self::Limit => "I can enforce a rule only if it has a value. Which, with its unit?",
             Self::Value => "Which setting should have which value? Please give it with its unit.",
             Self::Vague => {

@@ -43,9 +43,13 @@ pub fn examples(rule: &Rule, preamp_range: Amps) -> Vec<Example> {
     one_of_each(scripts.filter_map(|script| tried(script, &without, &with)))
 }
 
-fn one_of_each(examples: impl Iterator<Item = Example> + Clone) -> Vec<Example> {
-    let first = |allowed| examples.clone().find(|example| example.allowed == allowed);
-    [true, false].into_iter().filter_map(first).collect()
+/// The first that is allowed, and then the first that is not.
+fn one_of_each(examples: impl Iterator<Item = Example>) -> Vec<Example> {
+    let mut firsts = [None, None];
+    for example in examples {
+        firsts[usize::from(!example.allowed)].get_or_insert(example);
+    }
+    firsts.into_iter().flatten().collect()
 }
 
 /// `None` if something other than the rule refuses the script.
@@ -126,7 +130,7 @@ fn probes(rule: &Rule) -> Vec<String> {
     [own, conditions].concat()
 }
 
-fn around(bound: &Bound) -> impl Iterator<Item = f64> + Clone {
+fn around(bound: &Bound) -> impl Iterator<Item = f64> {
     let bound = *bound;
     let zero_stand_ins = [0.5, -0.5].into_iter().filter(move |_| bound.value == 0.0);
     let multiples = [0.5, 1.5, 0.9, 1.1, 1.0].map(|factor| bound.value * factor);
