@@ -54,6 +54,6 @@ async fn ctrl_c_in_mid_scan_halts_the_scan() {
 
 #[tokio::test]
 async fn ctrl_c_with_the_loop_open_restores_the_bias_and_closes_it() {
-    let script = "feedback off; bias 0 V; wait 600 s; bias 2 V; feedback on";
+    let script = "feedback off; bias 0 V; wait 50 s; bias 2 V; feedback on";
     interrupt(28_000, script, |truth| truth.settings.bias.0 == 0.0).await;
 }
