@@ -114,3 +114,13 @@ async fn a_stop_leaves_alone_a_loop_that_was_opened_on_the_panel() {
     run.await.unwrap();
     assert_eq!((truth(&rig).as_str(), rig.written().len()), ("2 V, 100 pA, off", 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stop_just_after_a_run_keeps_to_that_runs_budget() {
+    let rig = Rig::new();
+    rig.rule("budget bias <= 1 per run").await;
+    rig.run("feedback off; bias 1.1 V").await;
+    rig.ask(Request::DryRun { script: "bias 1 V".into(), suspend: vec![] }).await;
+    rig.ask(Request::Stop).await;
+    assert_eq!(rig.written(), ["feedback off", "bias 1.1 V", "withdraw"]);
+}

@@ -110,7 +110,9 @@ impl Executor {
         struct Guard<'a>(&'a parking_lot::Mutex<Doing>);
         impl Drop for Guard<'_> {
             fn drop(&mut self) {
-                *self.0.lock() = Doing::default();
+                let mut doing = self.0.lock();
+                // A stop that closes the loop this run left open still draws on its budgets.
+                *doing = Doing { spent: std::mem::take(&mut doing.spent), ..Doing::default() };
             }
         }
         *self.doing.lock() = Doing { run: Some(run), ..Doing::default() };

@@ -73,7 +73,9 @@ struct Draft {
 
 async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draft, Error> {
     let (script, suspend) = (submission.script, submission.suspend());
-    let (bench, spent) = (executor.bench().await?, executor.doing().spent);
+    let (bench, doing) = (executor.bench().await?, executor.doing());
+    // A dry run is outside any run, and starts with its budgets whole.
+    let spent = doing.run.map(|_| doing.spent).unwrap_or_default();
     let gate = executor.gate(suspend)?;
     let plan = gate.plan(script, bench, &spent)?;
 
