@@ -3,14 +3,20 @@
 mod archive;
 mod args;
 mod commands;
+mod devices;
+mod doctor;
 mod exit;
+mod gallery;
 mod input;
 mod inspect;
 mod log;
 mod memos;
+mod night;
 mod output;
 mod progress;
+mod provider;
 mod session;
+mod setup;
 mod views;
 
 use std::process::ExitCode;
@@ -37,6 +43,12 @@ pub fn main() -> ExitCode {
             None => open_window(&options, &runtime),
             Some(Command::Sim(args)) => runtime.block_on(serve_simulator(args, options.json)),
             Some(Command::Inspect(args)) => inspect::run(args, options.json),
+            Some(Command::Device(command)) => runtime.block_on(devices::run(command, &options)),
+            Some(Command::Doctor(command)) => runtime.block_on(doctor::run(command, &options)),
+            Some(Command::Gallery(command)) => runtime.block_on(gallery::run(command, &options)),
+            Some(Command::Night(command)) => runtime.block_on(night::run(command, &options)),
+            Some(Command::Provider(command)) => runtime.block_on(provider::run(command, &options)),
+            Some(Command::Setup(command)) => runtime.block_on(setup::run(command, &options)),
             Some(Command::Service(command)) => runtime.block_on(run(command, &options)),
         };
         // The service has shut down, so a model that is still loading is not worth waiting for.
@@ -83,8 +95,29 @@ async fn run(command: ServiceCommand, options: &Options) -> Result<Exit> {
         }
         opened => opened?,
     };
+    let work =
+        async |session: &mut _, output: &mut _| commands::carry_out(job, session, output).await;
+    attend(service, options, writes, work).await
+}
+
+/// Opens the service, does `work` with it, and shuts it down.
+#[allow(dead_code)]
+async fn with_session(
+    options: &Options,
+    access: Access,
+    work: impl AsyncFnOnce(&mut Session, &mut Output) -> Result<Exit>,
+) -> Result<Exit> {
+    attend(open_service(options, access)?, options, access != Access::Read, work).await
+}
+
+async fn attend(
+    service: Service,
+    options: &Options,
+    writes: bool,
+    work: impl AsyncFnOnce(&mut Session, &mut Output) -> Result<Exit>,
+) -> Result<Exit> {
     let mut session = Session::new(service, options.yes, writes)?;
-    let exit = commands::carry_out(job, &mut session, &mut Output::new(options.json)).await;
+    let exit = work(&mut session, &mut Output::new(options.json)).await;
     let exit = exit.unwrap_or_else(|error| Exit::report(&error));
     if writes {
         session.ask(Request::Shutdown).await?;

@@ -56,6 +56,18 @@ pub enum Command {
     Sim(SimArgs),
     /// Print a data file's settings and measurements, or export it
     Inspect(InspectArgs),
+    #[command(flatten)]
+    Setup(super::setup::SetupCommand),
+    #[command(flatten)]
+    Provider(super::provider::ProviderCommand),
+    #[command(flatten)]
+    Night(super::night::NightCommand),
+    #[command(flatten)]
+    Gallery(super::gallery::GalleryCommand),
+    #[command(flatten)]
+    Doctor(super::doctor::DoctorCommand),
+    #[command(flatten)]
+    Device(super::devices::DeviceCommand),
 }
 
 #[derive(Subcommand)]

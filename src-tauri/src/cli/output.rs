@@ -48,6 +48,12 @@ impl Output {
                 let name = folder.as_ref().map_or("no folder".into(), |it| it.to_string_lossy());
                 self.print(&json!({ "watched": folder }), &format!("Watching {name}."))
             }
+            Response::Device(response) => super::devices::print(response, self),
+            Response::Doctor(response) => super::doctor::print(response, self),
+            Response::Gallery(response) => super::gallery::print(response, self),
+            Response::Night(response) => super::night::print(response, self),
+            Response::Provider(response) => super::provider::print(response, self),
+            Response::Setup(response) => super::setup::print(response, self),
             Response::LongTerm(response) => super::memos::print(response, self),
             Response::Text(text) => self.print(&json!({ "text": text }), text.trim_end()),
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 const LAYERS: &str =
-    "spm data drivers sim script record api journal safety models memory agent service";
+    "spm data drivers sim script record api journal safety routines models memory agent service";
 
 #[test]
 fn a_crate_uses_only_earlier_ones() {

@@ -4,8 +4,11 @@ use record::{Entry, Mode, RuleId, Run, RunId, Scope, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, ApprovalLevel, ArchiveRequest, Compression, ImportReport, LongTermRequest,
-    LongTermResponse, MemoryStats, PlanView, QuestionId, Recalled, RuleBook, RuleReview, Snapshot,
+    Answer, ApprovalLevel, ArchiveRequest, Compression, DeviceRequest, DeviceResponse,
+    DoctorRequest, DoctorResponse, GalleryRequest, GalleryResponse, ImportReport, LongTermRequest,
+    LongTermResponse, MemoryStats, NightRequest, NightResponse, PlanView, ProviderRequest,
+    ProviderResponse, QuestionId, Recalled, RuleBook, RuleReview, SetupRequest, SetupResponse,
+    Snapshot,
 };
 
 /// Each names the [`Response`] it gets; the rest get [`Response::Done`].
@@ -98,6 +101,12 @@ pub enum Request {
     },
     Archive(ArchiveRequest),
     LongTerm(LongTermRequest),
+    Setup(SetupRequest),
+    Provider(ProviderRequest),
+    Night(NightRequest),
+    Gallery(GalleryRequest),
+    Doctor(DoctorRequest),
+    Device(DeviceRequest),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +127,12 @@ pub enum Response {
     Imported(ImportReport),
     Watched(Option<std::path::PathBuf>),
     LongTerm(LongTermResponse),
+    Setup(SetupResponse),
+    Provider(ProviderResponse),
+    Night(NightResponse),
+    Gallery(GalleryResponse),
+    Doctor(DoctorResponse),
+    Device(DeviceResponse),
     Text(String),
 }
 

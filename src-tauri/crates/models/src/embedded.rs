@@ -6,6 +6,7 @@
 mod decoder;
 mod protocol;
 mod reading;
+mod taught;
 #[cfg(test)]
 mod tests;
 mod turns;

@@ -5,12 +5,18 @@ mod archive;
 mod config;
 mod connection;
 mod desk;
+mod devices;
+mod doctor;
 mod errors;
+mod gallery;
+mod night;
 mod orders;
+mod provider;
 mod remember;
 mod rules;
 mod runs;
 mod settings;
+mod setup;
 mod sleep;
 
 use std::sync::Arc;
@@ -158,6 +164,12 @@ impl Core {
                 self.recall(&query, limit).await.map(Response::Hits)
             }
             Request::LongTerm(request) => self.long_term(request).await,
+            Request::Device(request) => self.devices(request).await,
+            Request::Doctor(request) => self.doctor(request).await,
+            Request::Gallery(request) => self.gallery(request).await,
+            Request::Night(request) => self.night(request).await,
+            Request::Provider(request) => self.provider(request).await,
+            Request::Setup(request) => self.setup(request).await,
             Request::Archive(request) => self.archive(request).await,
         }
     }

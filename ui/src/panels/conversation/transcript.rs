@@ -98,7 +98,7 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
 }
 
 fn offer_ui(ui: &mut Ui, rule: &str, view: &mut View) {
-    text::caption(ui, "This rule would have prevented it");
+    text::caption(ui, "This rule would have refused that step");
     text::code(ui, rule);
     let is_simulated = view.state.is_simulated();
     let mut records = view.state.rules.rules.iter().map(|known| &known.record);

@@ -15,6 +15,7 @@ use script::{Language, Terminal};
 use strum::VariantArray;
 
 use super::reading::{Reading, Value, distinct};
+use super::taught;
 use super::wording::{Ask, Reply};
 
 /// The first word of a line.
@@ -91,8 +92,8 @@ impl Draft {
         let Some(Line { head, text }) = self.lines.last() else { return self.new_lines(reading) };
         let words = |words: &[&'static str]| words.iter().copied().map(Terminal::Word).collect();
         let terminals: Vec<Terminal> = match (*head, text.as_str()) {
-            (Head::Act, _) => script::expected(Language::Script, text),
-            (Head::Rule, _) => script::expected(Language::Rule, text),
+            (Head::Act, _) => taught::expected(Language::Script, text),
+            (Head::Rule, _) => taught::expected(Language::Rule, text),
             (Head::Aside, "") => {
                 let stated = distinct(reading.stated());
                 return stated.into_iter().map(|value| self.value(value, value, reading)).collect();

@@ -1,0 +1,9 @@
+//! Settings, connection tests and named stretches of work.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SetupRequest {}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SetupResponse {}

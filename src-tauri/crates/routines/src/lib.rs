@@ -1,0 +1,1 @@
+//! Work that chooses its steps as it goes. Each routine submits successive plans to the gate.
