@@ -9,16 +9,13 @@ use drivers::TokioClock;
 use drivers::nanonis::{Connector, Tcp};
 use journal::Journal;
 use models::Model;
-use models::compatible::Compatible;
-use models::embedded::Embedded;
 use models::encoders::Encoders;
 use sim::{Simulator, Speed};
 use spm::Clock;
 
-use crate::Settings;
-use crate::errors::{failed, usage};
+use crate::errors::failed;
+use crate::{ModelSpec, Settings};
 
-const API_KEY: &str = "TIPWRIGHT_API_KEY";
 /// Quick enough to watch an image grow without waiting minutes for it.
 const DEFAULT_SIM_SPEED: Speed = Speed::Times(15.0);
 
@@ -43,17 +40,6 @@ pub enum Access {
 pub enum InstrumentSpec {
     Sim(Speed),
     Nanonis { host: String, port: u16 },
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum ModelSpec {
-    #[default]
-    Local,
-    None,
-    Compatible {
-        model: String,
-        base_url: String,
-    },
 }
 
 /// All that a [`crate::Service`] is made of. Tests bring their own.
@@ -83,14 +69,7 @@ impl TryFrom<Config> for Parts {
     fn try_from(config: Config) -> Result<Self, api::Error> {
         let Config { data, instrument, model: model_spec, access } = config;
         let clock: Arc<dyn Clock> = Arc::new(TokioClock::new());
-        let model: Option<Arc<dyn Model>> = match &model_spec {
-            ModelSpec::Local => Some(Arc::new(Embedded::new())),
-            ModelSpec::None => None,
-            ModelSpec::Compatible { model, base_url } => {
-                let key = std::env::var(API_KEY).ok();
-                Some(Arc::new(Compatible::new(model, base_url, key).map_err(usage)?))
-            }
-        };
+        let model = model_spec.open()?;
         let (address, connector, shared_at): (_, Arc<dyn Connector>, _) = match &instrument {
             &InstrumentSpec::Sim(speed) => {
                 let simulator =
@@ -170,43 +149,6 @@ impl fmt::Display for InstrumentSpec {
                 write!(f, "nanonis://[{host}]:{port}")
             }
             Self::Nanonis { host, port } => write!(f, "nanonis://{host}:{port}"),
-        }
-    }
-}
-
-impl ModelSpec {
-    /// Without the address, which may hold a secret.
-    pub(crate) fn name(&self) -> &str {
-        match self {
-            Self::Local => "local",
-            Self::None => "none",
-            Self::Compatible { model, .. } => model,
-        }
-    }
-}
-
-impl FromStr for ModelSpec {
-    type Err = String;
-
-    fn from_str(spec: &str) -> Result<Self, String> {
-        let remote = spec.strip_prefix("compatible:").and_then(|rest| {
-            let (model, base_url) = rest.split_at(rest.find("@http")?);
-            Some(Self::Compatible { model: model.into(), base_url: base_url[1..].into() })
-        });
-        match spec {
-            "local" => Ok(Self::Local),
-            "none" => Ok(Self::None),
-            _ => remote.ok_or("expected local, none or compatible:MODEL@BASE_URL".into()),
-        }
-    }
-}
-
-impl fmt::Display for ModelSpec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Local => f.write_str("local"),
-            Self::None => f.write_str("none"),
-            Self::Compatible { model, base_url } => write!(f, "compatible:{model}@{base_url}"),
         }
     }
 }

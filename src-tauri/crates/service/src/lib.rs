@@ -9,6 +9,7 @@ mod devices;
 mod doctor;
 mod errors;
 mod gallery;
+mod model_spec;
 mod night;
 mod orders;
 mod provider;
@@ -27,10 +28,11 @@ use memory::Memory;
 use safety::{Controls, Rulebook};
 use tokio::sync::broadcast;
 
-pub use self::config::{Access, Config, InstrumentSpec, ModelSpec, Parts, default_data_folder};
+pub use self::config::{Access, Config, InstrumentSpec, Parts, default_data_folder};
 use self::connection::Line;
 use self::desk::Desk;
 use self::errors::failed;
+pub use self::model_spec::ModelSpec;
 pub use self::settings::Settings;
 
 const APPROVAL_LEVEL: &str = "approval_level";
@@ -185,7 +187,7 @@ impl Core {
             instrument: address.clone(),
             connection: live.connection,
             model: model_spec.name().to_owned(),
-            model_is_remote: matches!(model_spec, ModelSpec::Compatible { .. }),
+            model_is_remote: model_spec.is_remote(),
             model_state: live.model,
             activity: live.activity,
             question: live.question,
