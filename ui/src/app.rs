@@ -2,34 +2,26 @@
 
 use std::time::Duration;
 
-use egui::{Button, CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Ui};
+use api::Update;
+use egui::{CentralPanel, Context, Frame, Margin, Panel, Ui};
 
-use crate::Transport;
-use crate::design::tokens::{Font, Palette, space};
-use crate::design::{self, icon, widgets};
-use crate::panels::{self, Link, Tab, View};
+use crate::design;
+use crate::design::tokens::Palette;
+use crate::panels::{self, Link, Page, View};
 use crate::state::{Calls, State};
+use crate::{Call, Incoming, Transport};
 
-const TABS: [(Tab, &str, &str, Key); 6] = [
-    (Tab::Bench, icon::BENCH, "Bench", Key::Num1),
-    (Tab::Runs, icon::RUNS, "Runs", Key::Num2),
-    (Tab::Rules, icon::RULES, "Rules", Key::Num3),
-    (Tab::Script, icon::SCRIPT, "Script", Key::Num4),
-    (Tab::Memory, icon::MEMORY, "Memory", Key::Num5),
-    (Tab::Search, icon::SEARCH, "Search", Key::Num6),
-];
+const RAIL_WIDTH: f32 = 72.0;
+const NARROWEST_PAGE: f32 = 720.0;
+const NARROWEST_CONVERSATION: f32 = 360.0;
 
 pub struct App {
     transport: Box<dyn Transport>,
     state: State,
     calls: Calls,
-    tab: Tab,
+    pages: Vec<Page>,
+    shown: &'static str,
     conversation: panels::Conversation,
-    bench: panels::Bench,
-    runs: panels::Runs,
-    rules: panels::Rules,
-    script: panels::Script,
-    search: panels::Search,
 }
 
 impl App {
@@ -39,13 +31,9 @@ impl App {
             transport,
             state: State::default(),
             calls: Calls::default(),
-            tab: Tab::Bench,
+            pages: panels::pages(),
+            shown: panels::BENCH,
             conversation: Default::default(),
-            bench: Default::default(),
-            runs: Default::default(),
-            rules: Default::default(),
-            script: Default::default(),
-            search: Default::default(),
         }
     }
 
@@ -53,9 +41,32 @@ impl App {
     pub fn receive(&mut self, ctx: &Context) {
         self.state.now_s = ctx.input(|input| input.time);
         while let Some(incoming) = self.transport.receive() {
-            self.state.apply(incoming, &mut self.calls);
+            let is_taken = self.tell_panels(&incoming);
+            if !(is_taken && matches!(incoming, Incoming::Reply(_, Err(_)))) {
+                self.state.apply(incoming, &mut self.calls);
+            }
         }
         self.send();
+    }
+
+    /// Returns whether a panel took it as its own.
+    fn tell_panels(&mut self, incoming: &Incoming) -> bool {
+        let (calls, mut is_taken) = (&mut self.calls, false);
+        if let Incoming::Reply(call, _) = incoming {
+            calls.settle(call);
+        }
+        let pages = self.pages.iter_mut().map(|page| &mut *page.panel);
+        for panel in pages.chain([&mut self.conversation as &mut dyn panels::Panel]) {
+            match incoming {
+                Incoming::Update(Update::Reset(_)) => panel.reset(calls),
+                Incoming::Update(Update::Event(event)) => panel.event(event, calls),
+                Incoming::Reply(Call::Service(asked), answer) => {
+                    is_taken |= panel.reply(asked, answer, calls);
+                }
+                Incoming::Reply(..) | Incoming::Fault(_) => {}
+            }
+        }
+        is_taken
     }
 
     fn send(&mut self) {
@@ -71,22 +82,25 @@ impl App {
 
         Panel::top("instrument").frame(bar(12, 8)).show(ui, |ui| panels::instrument_ui(ui, view));
         panels::banners_ui(ui, view);
-        Panel::bottom("status").frame(bar(12, 2)).show(ui, |ui| panels::status_ui(ui, view));
+        Panel::bottom("status")
+            .frame(bar(12, 2))
+            .show(ui, |ui| panels::status_ui(ui, &mut self.pages, view));
+        Panel::left("rail")
+            .frame(bar(6, 8))
+            .exact_size(RAIL_WIDTH)
+            .resizable(false)
+            .show(ui, |ui| panels::rail_ui(ui, &self.pages, self.shown, view));
         let width = ui.available_width();
-        Panel::left("conversation")
+        Panel::right("conversation")
             .frame(bar(0, 0))
-            .default_size(440.0)
-            .size_range(360.0..=(width - 680.0).max(360.0))
-            .show(ui, |ui| self.conversation.ui(ui, view));
-        Panel::top("tabs").frame(bar(8, 0)).show(ui, |ui| tabs_ui(ui, self.tab, view));
+            .default_size((width * 0.3).clamp(380.0, 520.0))
+            .size_range(
+                NARROWEST_CONVERSATION..=(width - NARROWEST_PAGE).max(NARROWEST_CONVERSATION),
+            )
+            .show(ui, |ui| panels::Panel::ui(&mut self.conversation, ui, view));
         CentralPanel::no_frame().frame(Frame::new().fill(palette.page)).show(ui, |ui| {
-            match self.tab {
-                Tab::Bench => self.bench.ui(ui, view.state),
-                Tab::Runs => self.runs.ui(ui, view),
-                Tab::Rules => self.rules.ui(ui, view),
-                Tab::Script => self.script.ui(ui, view),
-                Tab::Memory => panels::memory_ui(ui, view),
-                Tab::Search => self.search.ui(ui, view),
+            if let Some(page) = self.pages.iter_mut().find(|page| page.name == self.shown) {
+                ui.push_id(page.name, |ui| page.panel.ui(ui, view));
             }
         });
         panels::toast_ui(ui, view);
@@ -105,16 +119,12 @@ impl App {
     }
 
     fn follow(&mut self, link: Link) {
+        self.pages.iter_mut().for_each(|page| page.panel.follow(&link));
         match link {
-            Link::Tab(tab) => {
-                self.tab = tab;
-                self.runs.close();
-                self.search.focus();
-            }
-            Link::Run(run, entry) => {
-                self.tab = Tab::Runs;
-                self.runs.open(run, entry);
-            }
+            Link::Page(name) => self.shown = name,
+            Link::Run(..) => self.shown = panels::RUNS,
+            Link::Compose(text) => self.conversation.compose(&text),
+            Link::Tell(text) => self.state.tell(text, false),
             Link::DismissAlarms => self.state.alarms.clear(),
             Link::DismissToast => self.state.toast = None,
             Link::TakeUnsent => {
@@ -126,41 +136,15 @@ impl App {
     }
 }
 
-fn tabs_ui(ui: &mut Ui, shown: Tab, view: &mut View) {
-    let palette = Palette::of(ui);
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = space::XS;
-        for (tab, symbol, name, key) in TABS {
-            let color = if tab == shown { palette.text } else { palette.muted };
-            let label = Font::Body.text(widgets::labelled(symbol, name)).color(color);
-            let button = Button::new(label).frame(false).min_size(egui::vec2(0.0, 36.0));
-            let response = Frame::new().inner_margin(Margin::symmetric(10, 0)).show(ui, |ui| {
-                let keys = egui::KeyboardShortcut::new(Modifiers::COMMAND, key);
-                let response = ui.add(button).on_hover_text(ui.ctx().format_shortcut(&keys));
-                if response.clicked() || ui.input_mut(|input| input.consume_shortcut(&keys)) {
-                    view.links.push(Link::Tab(tab));
-                }
-                let waiting = panels::rules_awaiting_operator(view.state);
-                if tab == Tab::Rules && waiting > 0 {
-                    widgets::chip(ui, palette.caution, waiting.to_string());
-                }
-            });
-            if tab == shown {
-                let rect = response.response.rect;
-                ui.painter().hline(rect.x_range(), rect.bottom() - 1.0, (2.0, palette.accent));
-            }
-        }
-    });
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::mpsc::{Receiver, Sender, channel};
 
-    use api::{Answer, QuestionId, Request, Update};
+    use api::{Answer, QuestionId, Request};
+    use egui::{Key, Modifiers};
 
     use super::*;
-    use crate::{Call, Incoming, fixtures};
+    use crate::fixtures;
 
     impl Transport for (Sender<Call>, Receiver<Incoming>) {
         fn send(&self, call: Call) {
@@ -221,9 +205,9 @@ mod tests {
     #[test]
     fn stop_and_withdraw_work_from_every_panel() {
         let mut screen = Screen::new();
-        for (tab, _, _, key) in TABS {
-            screen.press(Modifiers::COMMAND, key);
-            assert!(screen.app.tab == tab);
+        for (page, key) in panels::pages().iter().zip(1..) {
+            screen.press(Modifiers::COMMAND, Key::from_name(&(key % 10).to_string()).unwrap());
+            assert_eq!(screen.app.shown, page.name);
             assert!(screen.press(Modifiers::NONE, Key::F8).contains(&Request::Stop.into()));
             assert!(screen.press(Modifiers::SHIFT, Key::F9).contains(&Request::Withdraw.into()));
         }

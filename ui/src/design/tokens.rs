@@ -24,6 +24,7 @@ pub enum Font {
     Code,
     Title,
     Figure,
+    Icon,
 }
 
 impl Font {
@@ -37,6 +38,7 @@ impl Font {
             Self::Code => FontId::monospace(12.0),
             Self::Title => semibold(15.0),
             Self::Figure => semibold(24.0),
+            Self::Icon => FontId::proportional(17.0),
         }
     }
 

@@ -1,8 +1,9 @@
 //! The few parts that every panel is made of.
 
+use egui::accesskit::Role;
 use egui::{
     Align, Button, Color32, Frame, Label, Layout, Margin, Rect, Response, ScrollArea, Sense, Sides,
-    TextEdit, Ui, Vec2, vec2,
+    TextEdit, Ui, Vec2, WidgetInfo, vec2,
 };
 
 use super::tokens::{CONTROL_HEIGHT, Font, PAGE_WIDTH, Palette, RADIUS, space};
@@ -86,6 +87,7 @@ pub fn chip(ui: &mut Ui, tone: Color32, text: impl Into<String>) -> Response {
     let galley = ui.painter().layout_no_wrap(text.into(), Font::Label.id(), tone);
     let (rect, response) =
         ui.allocate_exact_size(vec2(galley.size().x + 14.0, 18.0), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, galley.text()));
     ui.painter().rect_filled(rect, 9.0, tone.gamma_multiply(0.14));
     ui.painter().galley(rect.center() - galley.size() / 2.0, galley, tone);
     response
@@ -142,6 +144,9 @@ pub fn segmented<T: Copy + PartialEq>(
         if response.clicked() {
             *chosen = value;
         }
+        response.widget_info(|| {
+            WidgetInfo::selected(Role::RadioButton, ui.is_enabled(), *chosen == value, label)
+        });
         let is_lit = *chosen == value || response.hovered() || response.has_focus();
         if *chosen == value {
             painter.rect_filled(cell, RADIUS - 4.0, palette.hover);

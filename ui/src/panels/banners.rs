@@ -102,7 +102,7 @@ pub fn toast_ui(ui: &Ui, view: &mut View) {
         }
     }
     let area = Area::new(Id::unique("toast")).order(Order::Foreground).fade_in(false);
-    area.anchor(Align2::RIGHT_BOTTOM, [-24.0, -56.0]).show(ui.ctx(), |ui| {
+    area.anchor(Align2::LEFT_BOTTOM, [96.0, -56.0]).show(ui.ctx(), |ui| {
         ui.set_width(380.0);
         let frame = widgets::card_frame(ui).stroke((1.0, tone)).shadow(ui.visuals().popup_shadow);
         let card = widgets::clickable(ui, frame, |ui| {

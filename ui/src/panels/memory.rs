@@ -3,12 +3,21 @@
 use api::{Compression, MemoryStats, Request};
 use egui::Ui;
 
-use super::View;
 use super::long_term::long_term_ui;
+use super::{Panel, View};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 
-pub fn memory_ui(ui: &mut Ui, view: &mut View) {
+#[derive(Default)]
+pub struct Memory;
+
+impl Panel for Memory {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+        memory_ui(ui, view);
+    }
+}
+
+fn memory_ui(ui: &mut Ui, view: &mut View) {
     let stats = view.state.memory;
     widgets::page(ui, "memory", |ui| {
         let heading = |ui: &mut Ui| {

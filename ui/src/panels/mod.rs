@@ -7,6 +7,7 @@ mod conversation;
 mod instrument;
 mod long_term;
 mod memory;
+mod rail;
 mod review;
 mod rules;
 mod runs;
@@ -14,20 +15,73 @@ mod script;
 mod search;
 mod status;
 
-use api::{EntryId, RunId};
+use api::{EntryId, Error, Event, Request, Response, RunId};
+use egui::Ui;
 
 pub use banners::{banners_ui, toast_ui};
-pub use bench::Bench;
 pub use conversation::Conversation;
 pub use instrument::instrument_ui;
-pub use memory::memory_ui;
-pub use rules::{Rules, rules_awaiting_operator};
-pub use runs::Runs;
-pub use script::Script;
-pub use search::Search;
+pub use rail::rail_ui;
 pub use status::status_ui;
 
+use crate::design::icon;
 use crate::state::{Calls, State};
+
+/// The panels in the rail, from the top.
+pub fn pages() -> Vec<Page> {
+    vec![
+        Page::of::<bench::Bench>(BENCH, icon::BENCH),
+        Page::of::<runs::Runs>(RUNS, icon::RUNS),
+        Page::of::<rules::Rules>("Rules", icon::RULES),
+        Page::of::<script::Script>("Script", icon::SCRIPT),
+        Page::of::<memory::Memory>("Memory", icon::MEMORY),
+        Page::of::<search::Search>("Search", icon::SEARCH),
+    ]
+}
+
+pub const BENCH: &str = "Bench";
+pub const RUNS: &str = "Runs";
+
+pub struct Page {
+    pub name: &'static str,
+    pub symbol: &'static str,
+    pub panel: Box<dyn Panel>,
+}
+
+impl Page {
+    fn of<P: Panel + Default + 'static>(name: &'static str, symbol: &'static str) -> Self {
+        Self { name, symbol, panel: Box::<P>::default() }
+    }
+}
+
+/// A panel keeps what only it needs. Shown or not, it hears all that the window hears.
+pub trait Panel {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View);
+
+    /// The window has just started, or has missed events.
+    fn reset(&mut self, _calls: &mut Calls) {}
+
+    fn event(&mut self, _event: &Event, _calls: &mut Calls) {}
+
+    /// The answer to any panel's request. A failure that no panel takes, by returning true,
+    /// becomes a toast.
+    fn reply(&mut self, _asked: &Request, _answer: &Answer, _calls: &mut Calls) -> bool {
+        false
+    }
+
+    /// Hears every link, among them the [`Link::Page`] that shows this panel.
+    fn follow(&mut self, _link: &Link) {}
+
+    /// How many things await the operator here.
+    fn waiting(&self, _state: &State) -> usize {
+        0
+    }
+
+    /// A chip or a caption for the bottom bar, which is always in view.
+    fn status_ui(&mut self, _ui: &mut Ui, _view: &mut View) {}
+}
+
+pub type Answer = Result<Response, Error>;
 
 /// What a panel may read, and the two ways in which it may act.
 pub struct View<'a> {
@@ -37,28 +91,23 @@ pub struct View<'a> {
 }
 
 /// A change within the window, made once the frame is drawn.
-#[derive(Clone, Copy)]
+#[derive(Clone, PartialEq)]
 pub enum Link {
-    Tab(Tab),
+    /// Shows the panel of this name.
+    Page(&'static str),
     Run(RunId, Option<EntryId>),
+    /// Puts this in the message field, for the operator to edit and send.
+    Compose(String),
+    /// Good news, for a few seconds.
+    Tell(String),
     DismissAlarms,
     DismissToast,
     /// Hands a message that started no run back to the conversation's text field.
     TakeUnsent,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tab {
-    Bench,
-    Runs,
-    Rules,
-    Script,
-    Memory,
-    Search,
-}
-
 /// Whether `key` went down in this frame with modifiers that fit. Holding it counts once.
-fn first_press(ui: &egui::Ui, key: egui::Key, fit: impl Fn(egui::Modifiers) -> bool) -> bool {
+fn first_press(ui: &Ui, key: egui::Key, fit: impl Fn(egui::Modifiers) -> bool) -> bool {
     ui.input(|input| {
         input.events.iter().any(|event| {
             matches!(event, egui::Event::Key { key: down, pressed: true, repeat: false, modifiers, .. }

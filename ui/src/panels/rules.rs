@@ -3,7 +3,7 @@
 use api::{Request, RuleId, RuleRecord, RuleState, RuleView, Scope};
 use egui::{TextEdit, Ui};
 
-use super::{Link, View, review};
+use super::{Link, Panel, View, review};
 use crate::Call;
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
@@ -22,16 +22,16 @@ impl Default for Rules {
     }
 }
 
-pub fn rules_awaiting_operator(state: &State) -> usize {
-    state.rules.rules.iter().filter(|rule| awaits_operator(&rule.record)).count()
-}
-
 fn awaits_operator(record: &RuleRecord) -> bool {
     record.state == RuleState::Proposed || record.under_review
 }
 
-impl Rules {
-    pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+impl Panel for Rules {
+    fn waiting(&self, state: &State) -> usize {
+        state.rules.rules.iter().filter(|rule| awaits_operator(&rule.record)).count()
+    }
+
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         let (palette, book) = (Palette::of(ui), &view.state.rules);
         widgets::page(ui, "rules", |ui| {
             let heading = |ui: &mut Ui| {
@@ -66,7 +66,9 @@ impl Rules {
             });
         });
     }
+}
 
+impl Rules {
     fn add_ui(&mut self, ui: &mut Ui, view: &mut View) {
         let edit = TextEdit::singleline(&mut self.draft).font(Font::Code.id());
         ui.add(widgets::field(edit, "Add a rule, such as: limit |bias| <= 2 V"));

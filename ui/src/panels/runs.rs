@@ -5,7 +5,7 @@ use api::{Body, Choice, Entry, EntryId, Request, Run, RunId, Status};
 use egui::{Align, Color32, Frame, Label, Layout, Margin, ScrollArea, Ui, vec2};
 
 use super::archive::choice_ui;
-use super::{Link, View};
+use super::{Link, Panel, View};
 use crate::design::tokens::{CONTROL_HEIGHT, Font, Palette, RADIUS, space};
 use crate::design::{icon, text, widgets};
 use crate::state::RunLog;
@@ -25,16 +25,16 @@ struct Opened {
     page: Option<usize>,
 }
 
-impl Runs {
-    pub fn open(&mut self, run: RunId, cited: Option<EntryId>) {
-        self.opened = Some(Opened { run, cited, page: None });
+impl Panel for Runs {
+    fn follow(&mut self, link: &Link) {
+        match *link {
+            Link::Run(run, cited) => self.opened = Some(Opened { run, cited, page: None }),
+            Link::Page(_) => self.opened = None,
+            _ => {}
+        }
     }
 
-    pub fn close(&mut self) {
-        self.opened = None;
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         let Some(opened) = &mut self.opened else { return list_ui(ui, view) };
         let mut goes_back = false;
         widgets::page(ui, ("run", opened.run), |ui| {
@@ -51,7 +51,7 @@ impl Runs {
             }
         });
         if goes_back {
-            self.close();
+            self.opened = None;
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use api::{Request, RuleId};
 use egui::{TextEdit, Ui};
 
-use super::{View, review};
+use super::{Panel, View, review};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 
@@ -18,8 +18,8 @@ pub struct Script {
     suspended: BTreeSet<RuleId>,
 }
 
-impl Script {
-    pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+impl Panel for Script {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         widgets::page(ui, "script", |ui| {
             let heading = |ui: &mut Ui| {
                 text::title(ui, "Script");
@@ -51,7 +51,9 @@ impl Script {
             }
         });
     }
+}
 
+impl Script {
     fn suspensions_ui(&mut self, ui: &mut Ui, view: &View) {
         let is_simulated = view.state.is_simulated();
         let enforced = view.state.rules.rules.iter().filter(|rule| rule.enforced);

@@ -4,7 +4,7 @@ use api::{ArchiveRequest, Hit, Request};
 use egui::{Label, TextEdit, Ui};
 
 use super::archive::archive_ui;
-use super::{Link, View};
+use super::{Link, Panel, View};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 
@@ -17,13 +17,12 @@ pub struct Search {
     takes_focus: bool,
 }
 
-impl Search {
-    /// Puts the cursor in the field when the panel is next shown.
-    pub fn focus(&mut self) {
-        self.takes_focus = true;
+impl Panel for Search {
+    fn follow(&mut self, link: &Link) {
+        self.takes_focus |= matches!(link, Link::Page(_));
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         widgets::page(ui, "search", |ui| {
             let edit = TextEdit::singleline(&mut self.query).prefix(icon::SEARCH);
             let field = ui.add(widgets::field(edit, "Ask in words, or by run, date or quantity"));

@@ -3,7 +3,7 @@
 use api::{ApprovalLevel, MemoryStats, ModelState, Request, Snapshot};
 use egui::{Theme, Ui};
 
-use super::{View, memory};
+use super::{Page, View, memory};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 
@@ -13,7 +13,7 @@ const LEVELS: [(ApprovalLevel, &str); 3] = [
     (ApprovalLevel::AutoRoutine, "Auto-approve routine"),
 ];
 
-pub fn status_ui(ui: &mut Ui, view: &mut View) {
+pub fn status_ui(ui: &mut Ui, pages: &mut [Page], view: &mut View) {
     ui.style_mut().interaction.selectable_labels = false;
     let Some(status) = &view.state.status else {
         return widgets::row(ui, |ui| drop(text::caption(ui, "Starting…")), |_| ());
@@ -34,6 +34,7 @@ pub fn status_ui(ui: &mut Ui, view: &mut View) {
         if level != status.approval_level {
             view.calls.send(Request::SetApprovalLevel(level));
         }
+        pages.iter_mut().for_each(|page| page.panel.status_ui(ui, view));
     });
     if retries_model {
         view.calls.send_once(Request::LoadModel);

@@ -37,7 +37,7 @@ impl Calls {
         std::mem::take(&mut self.unsent)
     }
 
-    pub(super) fn settle(&mut self, call: &Call) {
+    pub fn settle(&mut self, call: &Call) {
         if let Some(index) = self.unanswered.iter().position(|unanswered| unanswered == call) {
             self.unanswered.remove(index);
         }

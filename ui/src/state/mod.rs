@@ -2,6 +2,7 @@
 
 mod bench;
 mod calls;
+mod fetched;
 mod history;
 mod long_term;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use api::{
 
 pub use bench::{Bench, Sample, Scan};
 pub use calls::Calls;
+pub use fetched::Fetched;
 pub use history::{History, RunLog};
 pub use long_term::LongTerm;
 
@@ -105,10 +107,7 @@ impl State {
         match incoming {
             Incoming::Update(Update::Reset(snapshot)) => self.reset(*snapshot, calls),
             Incoming::Update(Update::Event(event)) => self.apply_event(*event, calls),
-            Incoming::Reply(call, result) => {
-                calls.settle(&call);
-                self.apply_reply(call, result, calls);
-            }
+            Incoming::Reply(call, result) => self.apply_reply(call, result, calls),
             Incoming::Fault(cause) => self.raise(format!("The window missed an update: {cause}")),
         }
     }
@@ -199,7 +198,7 @@ impl State {
         }
     }
 
-    fn tell(&mut self, text: String, is_error: bool) {
+    pub fn tell(&mut self, text: String, is_error: bool) {
         self.toast = Some(Toast { text, is_error, since_s: self.now_s });
     }
 

@@ -28,6 +28,7 @@ impl Window {
     }
 
     fn answer(&mut self, request: Request, result: Result<Response, Error>) {
+        self.calls.settle(&request.clone().into());
         self.state.apply(Incoming::Reply(request.into(), result), &mut self.calls);
     }
 

@@ -8,15 +8,16 @@ use egui::{Rect, Ui, UiBuilder, vec2};
 
 use crate::design::tokens::space;
 use crate::design::widgets;
-use crate::state::State;
+use crate::panels::{Panel, View};
 
 #[derive(Default)]
 pub struct Bench {
     scan: scan::ScanView,
 }
 
-impl Bench {
-    pub fn ui(&mut self, ui: &mut Ui, state: &State) {
+impl Panel for Bench {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+        let state = view.state;
         let whole = ui.available_rect_before_wrap().shrink(space::M);
         // The image is square, and the charts get the width that it cannot use.
         let side_width = (whole.width() - whole.height() - 2.0 * space::L).clamp(250.0, 520.0);

@@ -34,8 +34,8 @@ pub struct Conversation {
     question: question::Card,
 }
 
-impl Conversation {
-    pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
+impl super::Panel for Conversation {
+    fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         if view.state.unsent.is_some() {
             view.links.push(Link::TakeUnsent);
         }
@@ -54,6 +54,14 @@ impl Conversation {
         });
         self.tail.keep_up(ui, &shown);
     }
+}
+
+impl Conversation {
+    /// Goes after whatever has been typed.
+    pub fn compose(&mut self, text: &str) {
+        self.message = [&self.message, text].join("\n").trim_start().into();
+        self.has_had_focus = false;
+    }
 
     /// Nothing that was typed is lost: a message that started no run comes back, before any newer text.
     pub fn restore(&mut self, message: &str, error: Error) {
@@ -68,7 +76,7 @@ impl Conversation {
             None => self.welcome_ui(ui),
             Some(first) if first.run.id.0 > 1 => {
                 if ui.link("Earlier runs").clicked() {
-                    view.links.push(Link::Tab(super::Tab::Runs));
+                    view.links.push(Link::Page(super::RUNS));
                 }
             }
             Some(_) => {}

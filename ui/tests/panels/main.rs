@@ -1,0 +1,5 @@
+//! Each panel, driven as an operator would, over the real service and the simulator.
+#![allow(clippy::unwrap_used, reason = "the helpers are test code too")]
+
+mod conversation;
+mod window;
