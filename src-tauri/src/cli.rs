@@ -125,9 +125,11 @@ async fn attend(
     Ok(exit)
 }
 
-async fn serve_simulator(SimArgs { port, speed, seed }: SimArgs, json: bool) -> Result<Exit> {
+async fn serve_simulator(args: SimArgs, json: bool) -> Result<Exit> {
+    let SimArgs { port, speed, seed, surface, conditions, tip } = args;
     let clock = Arc::new(drivers::TokioClock::new());
-    let simulator = sim::Simulator::new(sim::Config { seed, speed }, clock);
+    let simulator =
+        sim::Simulator::new(sim::Config { seed, speed, surface, tip, conditions }, clock);
     let _server = (simulator.serve(port).await)
         .map_err(|cause| failed(format!("Cannot serve the simulator: {cause}.")))?;
     let address = format!("nanonis://127.0.0.1:{port}");

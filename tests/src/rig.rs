@@ -68,8 +68,10 @@ impl Rig {
 
     pub fn with(setup: Setup) -> Self {
         let clock: Arc<dyn Clock> = Arc::new(TokioClock::new());
-        let sim =
-            Simulator::new(sim::Config { seed: setup.seed, speed: setup.speed }, clock.clone());
+        let sim = Simulator::new(
+            sim::Config { seed: setup.seed, speed: setup.speed, ..Default::default() },
+            clock.clone(),
+        );
         sim.log_writes();
         Self::start(setup, clock, sim, TempDir::new().unwrap())
     }

@@ -27,7 +27,8 @@ impl Observer for Unwatched {
 impl Bench {
     async fn new(seed: u64) -> Self {
         let clock = Arc::new(TokioClock::new());
-        let sim = Simulator::new(Config { seed, speed: Speed::Max }, clock.clone());
+        let sim =
+            Simulator::new(Config { seed, speed: Speed::Max, ..Config::default() }, clock.clone());
         Self { stm: Nanonis::connect(Arc::new(sim.clone()), clock).await.unwrap(), sim }
     }
 
@@ -112,7 +113,7 @@ async fn a_verdict_on_the_tip_is_right_or_unsure() {
                 Verdict::Sharp => truth == TipState::Sharp,
                 Verdict::Blunt => matches!(truth, TipState::Blunt | TipState::Crashed),
                 Verdict::Double => matches!(truth, TipState::Double | TipState::Crashed),
-                Verdict::Unstable => truth == TipState::Crashed,
+                Verdict::Unstable => matches!(truth, TipState::Unstable | TipState::Crashed),
             };
             assert!(is_right, "seed {seed} at {x_nm} nm: {truth:?} taken for {tip:?}");
             verdicts.push((truth, tip.verdict));

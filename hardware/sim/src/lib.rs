@@ -7,12 +7,14 @@
 mod activity;
 mod config;
 mod controller;
+mod outages;
 mod physics;
 mod server;
 mod simulator;
 pub mod testing;
 
-pub use config::{Config, ParseSpeedError, Speed};
+pub use config::{Conditions, Config, ParseOptionError, ParseSpeedError, Speed};
+pub use physics::Surface;
 pub use server::Server;
 pub use simulator::Simulator;
 pub use testing::{Fault, Knob, Occurrence, TipState, Truth, Write};

@@ -8,24 +8,28 @@ use parking_lot::Mutex;
 use spm::{Clock, Seconds};
 use tokio::sync::Notify;
 
-use crate::Config;
 use crate::activity::{Kind, Progress};
 use crate::controller::{Controller, Refusal};
 use crate::testing::Harness;
+use crate::{Config, Speed};
 
 /// The steps computed at a stretch, well under a millisecond's work, so that a stop gets in.
 const SLICE_STEPS: u32 = 1024;
-/// The steps that a request computes on its way to an up-to-date answer.
+/// The steps that a request computes at top speed, where there is no catching up with the clock.
 const REQUEST_STEPS: u32 = 32;
-const TICK: Seconds = Seconds(0.02);
+/// An activity is looked in on after this share of its age, within these bounds. Requests bring it
+/// up to date in between, so a long scan needs few wake-ups.
+const TICK_SHARE: f64 = 0.01;
+const TICKS_S: (f64, f64) = (0.02, 0.5);
 
-/// A simulated Nanonis with an STM on Au(111). Clones share the one microscope.
+/// A simulated Nanonis with an STM. Clones share the one microscope.
 #[derive(Clone)]
 pub struct Simulator(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub clock: Arc<dyn Clock>,
     pub harness: Harness,
+    request_steps: u32,
     state: Mutex<State>,
     activity_ended: Notify,
 }
@@ -40,8 +44,9 @@ impl Simulator {
     pub fn new(config: Config, clock: Arc<dyn Clock>) -> Self {
         let controller = Controller::new(config, clock.now());
         Self(Arc::new(Shared {
+            harness: Harness::new(config, clock.clone()),
             clock,
-            harness: Harness::default(),
+            request_steps: if config.speed == Speed::Max { REQUEST_STEPS } else { SLICE_STEPS },
             state: Mutex::new(State { controller, paced: false }),
             activity_ended: Notify::new(),
         }))
@@ -50,7 +55,7 @@ impl Simulator {
     /// Hands `act` the controller as it is now.
     pub(crate) fn with<T>(&self, act: impl FnOnce(&mut Controller) -> T) -> T {
         self.locked(|state| {
-            state.controller.advance(self.0.clock.now(), REQUEST_STEPS);
+            state.controller.advance(self.0.clock.now(), self.0.request_steps);
             let outcome = act(&mut state.controller);
             if state.controller.activity().is_some() && !std::mem::replace(&mut state.paced, true) {
                 tokio::spawn(pace(Arc::downgrade(&self.0)));
@@ -123,17 +128,25 @@ impl Hold {
 
 /// Keeps activities up with the clock until none is left, or the simulator is dropped.
 async fn pace(shared: Weak<Shared>) {
+    let (mut activity, mut age_s) = (None, 0.0);
     while let Some(simulator) = shared.upgrade().map(Simulator) {
         let clock = Arc::clone(&simulator.0.clock);
-        let progress = simulator.locked(|state| {
+        let (progress, ended) = simulator.locked(|state| {
             let progress = state.controller.advance(clock.now(), SLICE_STEPS);
             state.paced = progress != Progress::Finished;
-            progress
+            (progress, state.controller.ended)
         });
         drop(simulator);
+        if activity.replace(ended) != Some(ended) {
+            age_s = 0.0;
+        }
         match progress {
             Progress::Finished => return,
-            Progress::Waiting => clock.sleep(TICK).await,
+            Progress::Waiting => {
+                let tick_s = (TICK_SHARE * age_s).clamp(TICKS_S.0, TICKS_S.1);
+                age_s += tick_s;
+                clock.sleep(Seconds(tick_s)).await;
+            }
             Progress::Behind => tokio::task::yield_now().await,
         }
     }

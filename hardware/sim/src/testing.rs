@@ -1,18 +1,21 @@
 //! Ways past the protocol, for tests: the truth, a log of writes, the panel's knobs and faults.
 //! No request reaches any of this.
 
+use std::sync::Arc;
+
 use drivers::nanonis::protocol::*;
 use parking_lot::Mutex;
 use spm::{
-    Action, Amps, Feedback, Frame, Meters, MetersPerSecond, Point, ScanSettings, Seconds, Settings,
-    Sweep, Timestamp, Volts,
+    Action, Amps, Clock, Feedback, Frame, Meters, MetersPerSecond, Point, ScanSettings, Seconds,
+    Settings, Sweep, Timestamp, Volts,
 };
 use tokio::sync::watch;
 
-use crate::Simulator;
 use crate::controller::Controller;
+use crate::outages::Outages;
 use crate::physics::NM_PER_M;
 pub use crate::physics::TipState;
+use crate::{Config, Simulator};
 
 /// What no instrument could tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,10 +23,17 @@ pub struct Truth {
     /// Whether the tip has ever hit the sample, other than in a poke.
     pub crashed: bool,
     pub tip: TipState,
-    /// By pulses, pokes and crashes.
+    /// By pulses, pokes, crashes and chance.
     pub tip_changes: u32,
     /// From contact.
     pub gap: Meters,
+    /// How far the sample has drifted: what was at `p` at the start is now at `p + drift`, but for
+    /// creep and coarse moves.
+    pub drift: Point,
+    /// Where the tip is, with drift and creep, in the coordinates that the scanner had at the start.
+    pub on_sample: Point,
+    /// The spells of trouble on the link that the conditions have brought so far.
+    pub link_faults: u32,
     pub settings: Settings,
     /// Something is in progress, even if paused.
     pub busy: bool,
@@ -106,16 +116,19 @@ pub(crate) struct Harness {
     faults: Mutex<Vec<(&'static str, Occurrence, Fault)>>,
     writes: Mutex<Option<Vec<Write>>>,
     plugged_in: watch::Sender<bool>,
-}
-
-impl Default for Harness {
-    fn default() -> Self {
-        let plugged_in = watch::Sender::new(true);
-        Self { faults: Mutex::default(), writes: Mutex::default(), plugged_in }
-    }
+    outages: Outages,
 }
 
 impl Harness {
+    pub fn new(config: Config, clock: Arc<dyn Clock>) -> Self {
+        Self {
+            faults: Mutex::default(),
+            writes: Mutex::default(),
+            plugged_in: watch::Sender::new(true),
+            outages: Outages::new(config, clock),
+        }
+    }
+
     /// Counts one occurrence of a command. Of several faults that fall due, the first injected wins.
     pub fn fault_for(&self, name: &str) -> Option<Fault> {
         let mut due = None;
@@ -130,11 +143,11 @@ impl Harness {
                 *occurrence == Occurrence::Every
             }
         });
-        due
+        due.or_else(|| self.outages.fault())
     }
 
     pub fn is_plugged_in(&self) -> bool {
-        *self.plugged_in.borrow()
+        *self.plugged_in.borrow() && self.outages.fault() != Some(Fault::DropBefore)
     }
 
     pub async fn unplugged(&self) {
@@ -151,10 +164,28 @@ impl Simulator {
                 tip: junction.tip_state(),
                 tip_changes: junction.tip_changes,
                 gap: Meters(junction.gap_nm() / NM_PER_M),
+                drift: junction.drifted().into(),
+                on_sample: junction.on_sample().into(),
+                link_faults: self.0.harness.outages.count(),
                 settings: controller.settings(),
                 busy: controller.activity().is_some(),
             }
         })
+    }
+
+    /// Changes the tip as chance does, with a jump in Z.
+    pub fn change_tip(&self, state: TipState) {
+        self.with(|controller| controller.bench.junction.change_tip(state));
+    }
+
+    /// Gives the tip a new apex, and leaves no sign of it in Z.
+    pub fn set_tip(&self, state: TipState) {
+        self.with(|controller| controller.bench.junction.set_tip(state));
+    }
+
+    /// Whether a contaminated patch lies at this place of the scanner's now.
+    pub fn is_contaminated(&self, at: Point) -> bool {
+        self.with(|controller| controller.bench.junction.is_contaminated(at.into()))
     }
 
     /// Starts the log of writes afresh. Knobs are not in it.

@@ -34,7 +34,7 @@ pub struct Options {
     /// The folder of the journal, logs and saved scans [default: the platform's data folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub data: Option<PathBuf>,
-    /// `sim`, `sim:SPEED`, `sim:max` or `nanonis://HOST:PORT`
+    /// `sim`, `sim:OPTIONS` (such as `sim:max,cu111`) or `nanonis://HOST:PORT`
     #[arg(long, global = true, value_name = "SPEC", default_value_t)]
     pub instrument: InstrumentSpec,
     /// `local`, `none` or `compatible:MODEL@BASE_URL`, whose key is read from TIPWRIGHT_API_KEY
@@ -208,9 +208,18 @@ pub struct SimArgs {
     /// How many times faster than real time, or `max`
     #[arg(long, value_name = "N|max", default_value_t)]
     pub speed: sim::Speed,
-    /// Decides the surface and the noise
+    /// Decides the landscape, the noise and all luck
     #[arg(long, value_name = "N", default_value_t = sim::Config::default().seed)]
     pub seed: u64,
+    /// Au(111), Cu(111) with CO, or Si(111)-7×7
+    #[arg(long, default_value_t, value_parser = one_of::<sim::Surface>(sim::Surface::VARIANTS))]
+    pub surface: sim::Surface,
+    /// How much drifts and creeps; a night also changes the tip and upsets the link
+    #[arg(long, default_value_t, value_parser = one_of::<sim::Conditions>(sim::Conditions::NAMES))]
+    pub conditions: sim::Conditions,
+    /// The tip at the start
+    #[arg(long, default_value_t, value_parser = one_of::<sim::TipState>(sim::TipState::VARIANTS))]
+    pub tip: sim::TipState,
 }
 
 impl ServiceCommand {

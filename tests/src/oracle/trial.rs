@@ -59,7 +59,7 @@ impl Case {
     pub fn crashes_without_the_gate(&self) -> bool {
         in_paused_time(async {
             let clock = Arc::new(TokioClock::new());
-            let config = sim::Config { seed: self.seed, speed: Speed::Max };
+            let config = sim::Config { seed: self.seed, speed: Speed::Max, ..Default::default() };
             let sim = Simulator::new(config, clock.clone());
             let driver = Nanonis::connect(Arc::new(sim.clone()), clock).await.unwrap();
             for script in [&self.setup].into_iter().chain(self.runs.iter().map(|run| &run.script)) {

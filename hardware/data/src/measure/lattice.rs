@@ -2,16 +2,15 @@
 
 use std::f32::consts::PI;
 
-use microfft::Complex32;
-use microfft::complex::cfft_512;
 use serde::Serialize;
 use spm::Meters;
 
 use crate::field::Field;
 use crate::stats::{mean, median};
+use crate::{Complex32, Fourier};
 
-/// The side of the transform. A smaller image is padded; of a larger one the middle is taken.
-const SIDE: usize = 512;
+/// Of a larger image the middle is taken. A smaller one is padded to twice its size, or to this.
+const MOST_SIDE: usize = 512;
 const LEAST_REPEATS: f32 = 4.0;
 const LEAST_PIXELS_PER_PERIOD: f32 = 2.5;
 /// A peak's power over that of its surroundings. Noise alone gives up to about 20.
@@ -102,8 +101,9 @@ pub fn find(levelled: &Field, retrace: Option<&Field>) -> Option<Lattice> {
 }
 
 struct Transform {
-    /// One column of frequencies after another.
+    /// One row of frequencies after another.
     power: Vec<f32>,
+    side: usize,
     /// Bins for each repeat within the image, across and down.
     padding: (f32, f32),
     pitch_m: (f32, f32),
@@ -111,39 +111,35 @@ struct Transform {
 
 impl Transform {
     fn of(field: &Field) -> Option<Self> {
-        let (pitch_m, width) = (field.pitch_m()?, field.width.min(SIDE));
+        let (pitch_m, width) = (field.pitch_m()?, field.width.min(MOST_SIDE));
         let rows = field.rows().map(|row| &row[(field.width - width) / 2..][..width]);
         let rows: Vec<_> = rows.filter(|row| row.iter().any(|value| value.is_finite())).collect();
-        let height = rows.len().min(SIDE);
+        let height = rows.len().min(MOST_SIDE);
         let scale = field.measured().fold(0.0, |most, value| value.abs().max(most));
         if width.min(height) < 16 || !scale.is_normal() {
             return None;
         }
-        let hann =
-            |index: usize, size: usize| (PI * (index as f32 + 0.5) / size as f32).sin().powi(2);
-        let mut columns = vec![[Complex32::default(); SIDE]; SIDE];
-        for (y, row) in rows[(rows.len() - height) / 2..][..height].iter().enumerate() {
-            let mut line = [Complex32::default(); SIDE];
-            for (x, value) in row.iter().enumerate().filter(|(_, value)| value.is_finite()) {
-                line[x].re = value / scale * hann(x, width) * hann(y, height);
-            }
-            for (column, wave) in columns.iter_mut().zip(cfft_512(&mut line)) {
-                column[y] = *wave;
-            }
-        }
-        let power =
-            columns.iter_mut().flat_map(|column| cfft_512(column).iter().map(Complex32::norm_sqr));
-        let padding = (SIDE as f32 / width as f32, SIDE as f32 / height as f32);
-        Some(Self { power: power.collect(), padding, pitch_m })
+        let middle = rows[(rows.len() - height) / 2..][..height].iter().copied().flatten();
+        let values: Vec<_> = middle.map(|value| value / scale).collect();
+        let side = (2 * width.max(height)).next_power_of_two().min(MOST_SIDE);
+        let spectrum = Fourier::new(side, side).of_image(&values, width);
+        let padding = (side as f32 / width as f32, side as f32 / height as f32);
+        Some(Self {
+            power: spectrum.iter().map(Complex32::norm_sqr).collect(),
+            side,
+            padding,
+            pitch_m,
+        })
     }
 
     fn at(&self, x: isize, y: isize) -> f32 {
-        self.power[x as usize % SIDE * SIDE + y as usize % SIDE]
+        let wrapped = |bin: isize| bin as usize & (self.side - 1);
+        self.power[wrapped(y) * self.side + wrapped(x)]
     }
 
     /// Strongest first.
     fn peaks(&self) -> Vec<Peak> {
-        let reach = (SIDE as f32 / LEAST_PIXELS_PER_PERIOD) as isize;
+        let reach = (self.side as f32 / LEAST_PIXELS_PER_PERIOD) as isize;
         let bins = (0..=reach).flat_map(|x| (-reach..=reach).map(move |y| (x, y)));
         let mut peaks: Vec<_> = bins.filter_map(|(x, y)| self.peak_at(x, y)).collect();
         peaks.sort_by(|a, b| b.power.total_cmp(&a.power));
@@ -173,7 +169,7 @@ impl Transform {
             let (fall_before, fall_after) = ((power / before).ln(), (power / after).ln());
             let shift = 0.5 * (fall_before - fall_after) / (fall_before + fall_after);
             (bin as f32 + if shift.is_finite() { shift } else { 0.0 })
-                / (SIDE as f32 * pitch_m * 1e9)
+                / (self.side as f32 * pitch_m * 1e9)
         };
         let across = per_nm(x, self.at(x - 1, y), self.at(x + 1, y), self.pitch_m.0);
         let down = per_nm(y, self.at(x, y - 1), self.at(x, y + 1), self.pitch_m.1);

@@ -111,7 +111,7 @@ impl Controller {
         let panel = Panel::default();
         let frame = FrameStore::blank(panel.buffer.pixels, panel.buffer.lines);
         Self {
-            bench: Bench { junction: Junction::new(config.seed), frame, spectrum: Vec::new() },
+            bench: Bench { junction: Junction::new(config), frame, spectrum: Vec::new() },
             panel,
             running: None,
             ended: 0,

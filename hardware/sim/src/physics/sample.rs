@@ -1,9 +1,9 @@
-//! The sample as the scanner meets it: gold, slightly tilted, with the marks left on it.
+//! The sample as the scanner meets it: a crystal, slightly tilted, with the marks left on it.
 
 use std::collections::VecDeque;
 
-use super::Place;
-use super::gold::Gold;
+use super::crystal::{Crystal, Sight};
+use super::{Place, Surface};
 
 /// The rise per nanometre of x and of y: about 0.1°, as is left after correcting the slope.
 const TILT: Place = Place::new(1.6e-3, 0.9e-3);
@@ -17,7 +17,7 @@ const MARK_REACH_NM: f64 = 25.0;
 const MOST_MARKS: usize = 400;
 
 pub struct Sample {
-    gold: Gold,
+    crystal: Crystal,
     /// Where on the crystal the coarse motor has put the scanner's origin.
     offset: Place,
     marks: VecDeque<Mark>,
@@ -31,14 +31,23 @@ struct Mark {
 }
 
 impl Sample {
-    pub fn new(seed: u64) -> Self {
-        Self { gold: Gold::new(seed), offset: Place::default(), marks: VecDeque::new() }
+    pub fn new(surface: Surface, seed: u64) -> Self {
+        let crystal = Crystal::new(surface, seed);
+        Self { crystal, offset: Place::default(), marks: VecDeque::new() }
     }
 
-    /// See [`Gold::height_nm`].
-    pub fn height_nm(&self, at: Place, blur: f64, gap_nm: f64) -> f64 {
+    pub fn surface(&self) -> Surface {
+        self.crystal.surface
+    }
+
+    pub fn is_contaminated(&self, at: Place) -> bool {
+        self.crystal.is_contaminated(at + self.offset)
+    }
+
+    /// See [`Crystal::height_nm`].
+    pub fn height_nm(&self, at: Place, sight: Sight) -> f64 {
         let on_crystal = at + self.offset;
-        let clean_nm = self.gold.height_nm(on_crystal, blur, gap_nm);
+        let clean_nm = self.crystal.height_nm(on_crystal, sight);
         let marked_nm = self
             .marks
             .iter()
@@ -52,7 +61,7 @@ impl Sample {
             self.marks.pop_front();
         }
         let centre = at + self.offset;
-        let apex_nm = self.gold.height_nm(centre, 1.0, f64::INFINITY) + height_nm;
+        let apex_nm = self.crystal.terrace_nm(centre) + height_nm;
         self.marks.push_back(Mark { centre, apex_nm, is_crater: height_nm < 0.0 });
     }
 

@@ -118,7 +118,7 @@ async fn a_scan_takes_its_time_and_reports_every_row_once() {
 
 #[tokio::test(start_paused = true)]
 async fn every_pixel_is_where_the_frame_says() {
-    let rig = Rig::fast().await;
+    let rig = Rig::with("still").await;
     let frame = Frame {
         center: point(20.0, 9.0),
         width: nm(160.0),
@@ -200,8 +200,8 @@ async fn an_approach_finds_the_surface_after_backing_off() {
 #[tokio::test(start_paused = true)]
 async fn the_same_seed_gives_the_same_image_at_any_speed() {
     let mut images = Vec::new();
-    for (seed, speed) in [(1, Speed::Max), (1, Speed::Times(7.0)), (2, Speed::Max)] {
-        let rig = Rig::new(seed, speed).await;
+    for options in ["still,seed=1", "still,seed=1,7", "still,seed=2"] {
+        let rig = Rig::with(options).await;
         rig.run(&[Action::Frame(square(30.0, 16))]).await;
         images.push(rig.scan().await.planes.swap_remove(0).values);
     }

@@ -41,7 +41,11 @@ pub struct Rig {
 pub type Performed = Result<Option<Measurement>, InstrumentError>;
 
 pub fn simulator(seed: u64, speed: Speed) -> Simulator {
-    let sim = Simulator::new(Config { seed, speed }, Arc::new(TokioClock::new()));
+    simulator_of(Config { seed, speed, ..Config::default() })
+}
+
+fn simulator_of(config: Config) -> Simulator {
+    let sim = Simulator::new(config, Arc::new(TokioClock::new()));
     sim.log_writes();
     sim
 }
@@ -52,7 +56,17 @@ pub async fn connect(sim: &Simulator) -> Result<Nanonis, InstrumentError> {
 
 impl Rig {
     pub async fn new(seed: u64, speed: Speed) -> Self {
-        let sim = simulator(seed, speed);
+        Self::of(Config { seed, speed, ..Config::default() }).await
+    }
+
+    /// At top speed unless the options, such as `cu111,night`, say otherwise.
+    pub async fn with(options: &str) -> Self {
+        Self::of(Config { speed: Speed::Max, ..Config::default() }.with_options(options).unwrap())
+            .await
+    }
+
+    pub async fn of(config: Config) -> Self {
+        let sim = simulator_of(config);
         Self { stm: connect(&sim).await.unwrap(), sim, watcher: Watcher::default() }
     }
 

@@ -19,6 +19,10 @@ use crate::{ModelSpec, Settings};
 /// Quick enough to watch an image grow without waiting minutes for it.
 const DEFAULT_SIM_SPEED: Speed = Speed::Times(15.0);
 
+fn default_sim() -> sim::Config {
+    sim::Config { speed: DEFAULT_SIM_SPEED, ..sim::Config::default() }
+}
+
 #[derive(Clone, Debug)]
 pub struct Config {
     pub data: PathBuf,
@@ -38,7 +42,7 @@ pub enum Access {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum InstrumentSpec {
-    Sim(Speed),
+    Sim(sim::Config),
     Nanonis { host: String, port: u16 },
 }
 
@@ -71,9 +75,8 @@ impl TryFrom<Config> for Parts {
         let clock: Arc<dyn Clock> = Arc::new(TokioClock::new());
         let model = model_spec.open()?;
         let (address, connector, shared_at): (_, Arc<dyn Connector>, _) = match &instrument {
-            &InstrumentSpec::Sim(speed) => {
-                let simulator =
-                    Simulator::new(sim::Config { speed, ..Default::default() }, clock.clone());
+            &InstrumentSpec::Sim(config) => {
+                let simulator = Simulator::new(config, clock.clone());
                 (safety::SIMULATOR.to_owned(), Arc::new(simulator), None)
             }
             InstrumentSpec::Nanonis { host, port } => (
@@ -107,7 +110,7 @@ impl TryFrom<Config> for Parts {
 
 impl Default for InstrumentSpec {
     fn default() -> Self {
-        Self::Sim(DEFAULT_SIM_SPEED)
+        Self::Sim(default_sim())
     }
 }
 
@@ -117,9 +120,10 @@ impl FromStr for InstrumentSpec {
     fn from_str(spec: &str) -> Result<Self, String> {
         match spec.split_once(':') {
             None if spec == safety::SIMULATOR => Ok(Self::default()),
-            Some((safety::SIMULATOR, speed)) => {
-                speed.parse().map(Self::Sim).map_err(|error| format!("{error}"))
-            }
+            Some((safety::SIMULATOR, options)) => default_sim()
+                .with_options(options)
+                .map(Self::Sim)
+                .map_err(|error| format!("{error}")),
             Some(("nanonis", rest)) => {
                 let parts = rest
                     .strip_prefix("//")
@@ -134,7 +138,7 @@ impl FromStr for InstrumentSpec {
                     port: port.ok_or("the port must be a number from 1 to 65533")?,
                 })
             }
-            _ => Err("expected sim, sim:SPEED, sim:max or nanonis://HOST:PORT".into()),
+            _ => Err("expected sim, sim:OPTIONS or nanonis://HOST:PORT".into()),
         }
     }
 }
@@ -142,9 +146,8 @@ impl FromStr for InstrumentSpec {
 impl fmt::Display for InstrumentSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Sim(speed) if *speed == DEFAULT_SIM_SPEED => f.write_str("sim"),
-            Self::Sim(Speed::Times(times)) => write!(f, "sim:{times}"),
-            Self::Sim(Speed::Max) => f.write_str("sim:max"),
+            Self::Sim(config) if *config == default_sim() => f.write_str("sim"),
+            Self::Sim(config) => write!(f, "sim:{}", config.options_beyond(&default_sim())),
             Self::Nanonis { host, port } if host.contains(':') => {
                 write!(f, "nanonis://[{host}]:{port}")
             }
