@@ -33,7 +33,7 @@ pub use self::filter::{Filter, ScoredWord};
 pub use self::linear::Precision;
 use self::pieces::Pieces;
 pub use self::reranker::Reranker;
-use crate::hub::{Hub, HubError};
+use crate::hub::{Hub, HubError, Pinned};
 use crate::{Loading, ModelError};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
@@ -127,6 +127,13 @@ impl Encoders {
         };
         Ok(cell.get_or_try_init(load).await?.clone())
     }
+}
+
+/// All that [`Encoders::new`] may download.
+pub(crate) fn files() -> impl Iterator<Item = Pinned> {
+    let models =
+        [&EmbeddingModel::default().recipe().published, &catalogue::RERANKER, &catalogue::FILTER];
+    models.into_iter().flat_map(|model| [model.vocabulary(), model.weights()])
 }
 
 /// The elements that a custom operation was given.

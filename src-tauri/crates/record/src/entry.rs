@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spm::{Action, Settings, Timestamp};
 
-use crate::{RuleId, RunId, id, named};
+use crate::{RuleId, RunId, TokenUse, id, named};
 
 id! {
     /// Grows with time across all runs.
@@ -116,6 +116,8 @@ pub enum Body {
     Notice {
         text: String,
     },
+    /// What the run cost at its model, in all.
+    Tokens(TokenUse),
     /// Stands for a compressed run.
     Summary {
         text: String,
@@ -197,6 +199,7 @@ impl fmt::Display for Body {
             | Self::Notice { text }
             | Self::Imported { text, .. }
             | Self::Summary { text } => f.write_str(text),
+            Self::Tokens(tokens) => tokens.fmt(f),
             Self::Call { tool, argument } => write!(f, "{tool}({argument})"),
             Self::Plan { steps, .. } => {
                 let steps: Vec<String> = steps.iter().map(ToString::to_string).collect();

@@ -6,11 +6,13 @@ mod entry;
 mod memo;
 mod rule;
 mod run;
+mod tokens;
 
 pub use entry::{Body, Entry, EntryId, IncidentKind, Outcome, PlannedStep, Subject};
 pub use memo::{Memo, MemoId, MemoKind, MemoState, Origin, Topic, Turn, Wording};
 pub use rule::{RuleChange, RuleEvent, RuleId, RuleRecord, RuleState, Scope};
 pub use run::{Mode, Run, RunId, Status};
+pub use tokens::TokenUse;
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {

@@ -13,14 +13,17 @@ const SHOWN_WRITES: usize = 50;
 pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
     let palette = Palette::of(ui);
     log.load(view.calls);
-    let bubble = Frame::new().fill(palette.control).corner_radius(RADIUS);
-    widgets::full_width(ui, bubble.inner_margin(Margin::symmetric(12, 8)), |ui| {
-        ui.label(&log.run.request);
-    });
+    bubble_ui(ui, &log.run.request);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = space::XS;
         for group in log.entries.chunk_by(|a, b| is_write(a) && is_write(b)) {
             ui.push_id(group[0].id, |ui| match group {
+                // The first is the request; the others were sent during the run.
+                [Entry { id, body: Body::Operator { text }, .. }]
+                    if *id != log.entries[0].id || *text != log.run.request =>
+                {
+                    bubble_ui(ui, text);
+                }
                 [entry] if !is_write(entry) => entry_ui(ui, entry, view),
                 writes => writes_ui(ui, writes),
             });
@@ -39,6 +42,13 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
         });
         ui.add_space(space::S);
     }
+}
+
+fn bubble_ui(ui: &mut Ui, message: &str) {
+    let bubble = Frame::new().fill(Palette::of(ui).control).corner_radius(RADIUS);
+    widgets::full_width(ui, bubble.inner_margin(Margin::symmetric(12, 8)), |ui| {
+        ui.label(message);
+    });
 }
 
 fn is_write(entry: &Entry) -> bool {
@@ -71,6 +81,7 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
             ui.add_space(2.0);
             text::prose(ui, text, palette.text);
         }
+        Body::Tokens(tokens) => drop(text::caption(ui, tokens.to_string())),
         Body::Learned { .. } => remark(ui, palette.good, icon::PIN),
         Body::Notice { .. } | Body::Approval { granted: false, .. } => {
             remark(ui, palette.caution, icon::INFO);
