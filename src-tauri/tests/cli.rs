@@ -1,6 +1,9 @@
 //! The binary as a script meets it: arguments in; JSON lines and exit codes out.
 #![cfg(test)]
 
+#[path = "cli/providers.rs"]
+mod providers;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use models::{Call, Loading, Model, ModelError, Prompt, Turn};
+use models::{Call, Loading, Model, ModelError, Prompt, Turn, TurnError};
 use parking_lot::Mutex;
 
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ impl Model for Scripted {
         &self,
         prompt: &Prompt<'_>,
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<Turn, TurnError> {
         self.memories.lock().push(prompt.memory.to_owned());
         let next = self.moves.lock().pop_front();
         let (text, calls) = match next {
@@ -51,7 +51,7 @@ impl Model for Scripted {
                 (format!("I will use {tool}."), vec![call])
             }
             Some(Move::Reply(text)) => (text.to_owned(), Vec::new()),
-            Some(Move::Fail) => return Err(ModelError("the model is down".into())),
+            Some(Move::Fail) => return Err(ModelError("the model is down".into()).into()),
             Some(Move::Stall) => std::future::pending().await,
             None => {
                 let observations = prompt.rounds.iter().flat_map(|round| &round.observations);
@@ -59,7 +59,7 @@ impl Model for Scripted {
             }
         };
         stream(&text);
-        Ok(Turn { text, calls, needs_input: false })
+        Ok(Turn { text, calls, ..Turn::default() })
     }
 
     async fn explain(&self, _: &str) -> Result<Option<String>, ModelError> {

@@ -37,7 +37,8 @@ pub struct Options {
     /// `sim`, `sim:OPTIONS` (such as `sim:max,cu111`) or `nanonis://HOST:PORT`
     #[arg(long, global = true, value_name = "SPEC", default_value_t)]
     pub instrument: InstrumentSpec,
-    /// `local`, `none` or `compatible:MODEL@BASE_URL`, whose key is read from TIPWRIGHT_API_KEY
+    /// `local`, `none`, `gguf:PATH`, `openai:MODEL`, `anthropic:MODEL`, `ollama:MODEL` or
+    /// `compatible:MODEL@BASE_URL`; for keys, see `key`
     #[arg(long, global = true, value_name = "SPEC", default_value_t)]
     pub model: ModelSpec,
     /// Approve the plans and rule proposals of this command

@@ -120,6 +120,7 @@ async fn converse(
     output: &mut Output,
 ) -> Result<Exit> {
     let mut first_trouble = None;
+    session.take_messages(mode);
     while !output.is_closed
         && let Some(text) = session.next_line().await?
     {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
-use api::{Response, RuleBook, Run, RunDetail};
+use api::{Response, RuleBook, Run, RunDetail, TokenUse};
 use serde_json::{Value, json};
 
 use super::exit::failed;
@@ -35,7 +35,8 @@ impl Output {
                 runs.iter().try_for_each(|run| self.print(&run_json(run), &views::run_line(run)))
             }
             Response::Run(detail @ RunDetail { run, entries }) => {
-                let json = with(run_json(run), json!({ "entries": entries }));
+                let more = json!({ "entries": entries, "tokens": TokenUse::among(entries) });
+                let json = with(run_json(run), more);
                 self.print(&json, &views::run_in_full(detail))
             }
             Response::Rules(book) => self.rules(book),

@@ -3,7 +3,10 @@
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use api::{Activity, Answer, Ask, Event, Question, Request, Response, Scope, Snapshot};
+use api::{
+    Activity, Answer, Ask, Event, ModeChoice, ProviderRequest, ProviderResponse, Question, Request,
+    Response, Scope, Snapshot,
+};
 use service::Service;
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::sync::watch;
@@ -16,6 +19,7 @@ use super::progress::Progress;
 use super::{Result, views};
 
 const KEYS: &str = "Type a letter and Enter: p pauses, r resumes, s stops, w withdraws.";
+const TOLD: &str = "Added to this run. Approved steps go on; s and Enter stops them.";
 /// For a run that a shutdown has stopped to hand in its report.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -32,6 +36,10 @@ pub struct Session {
     yes: bool,
     has_terminal: bool,
     has_shown_keys: bool,
+    /// In a conversation, the mode of what is typed during a run.
+    message_mode: Option<ModeChoice>,
+    /// Typed during the last run, which ended without reading it.
+    unread: Option<String>,
 }
 
 impl Session {
@@ -57,11 +65,17 @@ impl Session {
             yes,
             has_terminal: io::stdin().is_terminal() && io::stderr().is_terminal(),
             has_shown_keys: false,
+            message_mode: None,
+            unread: None,
         })
     }
 
     pub fn has_terminal(&self) -> bool {
         self.has_terminal
+    }
+
+    pub fn take_messages(&mut self, mode: ModeChoice) {
+        self.message_mode = Some(mode);
     }
 
     pub async fn snapshot(&self) -> Result<Box<Snapshot>> {
@@ -73,6 +87,9 @@ impl Session {
 
     /// The next line of standard input. Alarms are still shown meanwhile.
     pub async fn next_line(&mut self) -> Result<Option<String>> {
+        if self.unread.is_some() {
+            return Ok(self.unread.take());
+        }
         loop {
             tokio::select! {
                 biased;
@@ -128,9 +145,12 @@ impl Session {
         self.asides.spawn(self.handle(request));
     }
 
-    fn on_aside(&self, response: Result<Response>) {
+    fn on_aside(&mut self, response: Result<Response>) {
         match response {
             Ok(Response::Verified(state)) => self.progress.note(state),
+            Ok(Response::Provider(ProviderResponse::SayNext { text, .. })) => {
+                self.unread = Some(text);
+            }
             Ok(_) => {}
             Err(error) => self.progress.note(error),
         }
@@ -215,7 +235,13 @@ impl Session {
             ("sample", Some(false)) => self.answer(Answer::YesFor(Scope::Sample)),
             ("tip", Some(false)) => self.answer(Answer::YesFor(Scope::Tip)),
             (_, Some(is_plan)) => self.prompt(is_plan),
-            (_, None) => self.progress.note(KEYS),
+            (typed, None) => match self.message_mode.filter(|_| typed.len() > 1) {
+                Some(mode) => {
+                    self.progress.note(TOLD);
+                    self.send(ProviderRequest::Tell { text: line, mode }.into());
+                }
+                None => self.progress.note(KEYS),
+            },
         }
     }
 }

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 const MOST_REQUEST_CHARS: usize = 70;
 
-pub fn report(RunReport { run, mode, status, reply, simulated }: &RunReport) -> String {
+pub fn report(RunReport { run, mode, status, reply, simulated, .. }: &RunReport) -> String {
     format!("{reply}\n[run {run}, {mode}, {}{}]", words(*status), mark(*simulated))
 }
 

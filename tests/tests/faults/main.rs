@@ -87,8 +87,8 @@ impl Model for Summariser {
         &self,
         _: &Prompt<'_>,
         _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError> {
-        Err(ModelError("it only summarises".into()))
+    ) -> Result<Turn, models::TurnError> {
+        Err(ModelError("it only summarises".into()).into())
     }
 
     async fn explain(&self, _: &str) -> Result<Option<String>, ModelError> {

@@ -6,6 +6,7 @@ mod approval;
 mod archive;
 mod gate;
 mod layers;
+mod messages;
 mod rules;
 mod sleep;
 mod story;

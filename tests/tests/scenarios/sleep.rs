@@ -26,7 +26,7 @@ impl Model for Stalling {
         &self,
         _: &Prompt<'_>,
         _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<Turn, models::TurnError> {
         Ok(Turn { text: "Noted.".into(), ..Turn::default() })
     }
 

@@ -4,21 +4,31 @@ use models::Earlier;
 use script::{Change, FrameChange, Rule, Script, Step, prose};
 use spm::{Action, Quantity, about_equal};
 
-pub struct Sources<'a> {
-    request: &'a str,
-    /// The request, and what a follow-up may lean on from the run before.
+pub struct Sources {
+    /// All that the operator has said in this run.
+    words: String,
+    /// The same, and what a follow-up may lean on from the run before.
     said: Vec<String>,
     observed: Vec<String>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn new(request: &'a str, earlier: Option<&Earlier>) -> Self {
+impl Sources {
+    pub fn new(request: &str, earlier: Option<&Earlier>) -> Self {
         let mut said = vec![request.to_owned()];
         if let Some(Earlier { request, script, question }) = earlier {
             said.extend(script.clone());
             said.extend((script.is_none() || question.is_some()).then(|| request.clone()));
         }
-        Self { request, said, observed: Vec::new() }
+        Self { words: request.to_owned(), said, observed: Vec::new() }
+    }
+
+    pub fn words(&self) -> &str {
+        &self.words
+    }
+
+    pub fn hear(&mut self, message: &str) {
+        self.words += &format!("\n{message}");
+        self.said.push(message.to_owned());
     }
 
     pub fn observe(&mut self, text: &str) {
@@ -64,7 +74,7 @@ impl<'a> Sources<'a> {
                 (!stated).then(|| format!("The count {steps}"))
             }
             Step::Log(ref text) | Step::Sample(ref text) | Step::Tip(ref text) => {
-                let quoted = self.request.to_lowercase().contains(&text.to_lowercase());
+                let quoted = self.words.to_lowercase().contains(&text.to_lowercase());
                 (!quoted).then(|| format!("The wording \"{text}\""))
             }
             Step::For { ref body, .. } | Step::With { ref body, .. } => {

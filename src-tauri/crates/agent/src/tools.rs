@@ -1,23 +1,26 @@
 //! The five tools, and the account they keep of how the run is going.
 
+use std::str::FromStr;
+
 use api::ModeChoice;
 use models::{Call, Earlier, Observation, Tool, Turn, Verdict};
-use record::{Body, Mode, Status};
+use record::{Mode, Status};
 use safety::{Author, Report};
 use script::Problem;
-use spm::ActionKind;
 
 use crate::Agent;
 use crate::grounding::Sources;
-
-/// Of a run with more measurements than this, `inspect` gives the last ones.
-const MOST_MEASUREMENTS: usize = 12;
+use crate::look::{Lookout, Sight};
 
 pub struct Tools<'a> {
     agent: Agent<'a>,
     offered: &'a [Tool],
     calls: usize,
-    sources: Sources<'a>,
+    sees_images: bool,
+    sources: Sources,
+    /// The operator's newest message. It alone can ask for what cannot be taken back, since a
+    /// plain "wait" or "better not" withdraws an earlier request without naming it.
+    last_word: String,
     /// What each plan and proposal came to, in order.
     reports: Vec<Report>,
     /// A call that the model got wrong and has not yet put right.
@@ -28,14 +31,25 @@ pub struct Tools<'a> {
 enum Finding {
     /// Of a plan or a proposal: it counts towards the run's status.
     Deed(Report),
-    Look(Option<String>),
+    Look(Observation),
     Slip(Report),
 }
 
 impl<'a> Tools<'a> {
-    pub fn new(agent: Agent<'a>, offered: &'a [Tool], earlier: Option<&Earlier>) -> Self {
+    pub fn new(
+        agent: Agent<'a>,
+        offered: &'a [Tool],
+        earlier: Option<&Earlier>,
+        sees_images: bool,
+    ) -> Self {
         let sources = Sources::new(agent.request, earlier);
-        Self { agent, offered, calls: 0, sources, reports: Vec::new(), slip: None }
+        let (last_word, reports) = (agent.request.to_owned(), Vec::new());
+        Self { agent, offered, calls: 0, sees_images, sources, last_word, reports, slip: None }
+    }
+
+    pub fn hear(&mut self, message: &str) {
+        self.sources.hear(message);
+        self.last_word = message.to_owned();
     }
 
     pub fn calls(&self) -> usize {
@@ -44,25 +58,27 @@ impl<'a> Tools<'a> {
 
     pub async fn call(&mut self, call: &Call) -> journal::Result<Observation> {
         self.calls += 1;
-        let (verdict, text) = match self.dispatch(call).await? {
-            Finding::Look(None) => (Verdict::Empty, "I found nothing on that.".to_owned()),
-            Finding::Look(Some(text)) => (Verdict::Done, text),
+        let observation = match self.dispatch(call).await? {
+            Finding::Look(observation) => observation,
             Finding::Deed(report) => {
                 self.slip = None;
                 self.reports.push(report.clone());
-                (verdict(report.status), report.text)
+                Observation::new(verdict(report.status), report.text)
             }
             Finding::Slip(report) => {
                 self.slip = Some(report.clone());
                 let fixable = report.status != Status::NeedsInput;
-                (if fixable { Verdict::Refused } else { Verdict::NeedsInput }, report.text)
+                Observation::new(
+                    if fixable { Verdict::Refused } else { Verdict::NeedsInput },
+                    report.text,
+                )
             }
         };
         // A refusal quotes the model's own values back at it, and so may the archive.
-        if verdict == Verdict::Done && call.tool.parse() != Ok(Tool::Recall) {
-            self.sources.observe(&text);
+        if observation.verdict == Verdict::Done && call.tool.parse() != Ok(Tool::Recall) {
+            self.sources.observe(&observation.text);
         }
-        Ok(Observation { verdict, text })
+        Ok(observation)
     }
 
     /// The run's status is its first trouble, whatever the model says of it, and whatever
@@ -96,41 +112,29 @@ impl<'a> Tools<'a> {
     }
 
     async fn dispatch(&self, call: &Call) -> journal::Result<Finding> {
-        let Agent { memory, run, .. } = self.agent;
         let slip = |status, text: String| Ok(Finding::Slip(Report::new(status, text)));
-        let tool = match call.tool.parse() {
-            Ok(tool) if self.offered.contains(&tool) => tool,
-            Ok(_) => {
-                return slip(Status::Refused, "A chat run cannot act on the instrument.".into());
-            }
-            Err(_) => return slip(Status::Failed, format!("There is no tool `{}`.", call.tool)),
+        if call.tool.parse().is_ok_and(|tool| !self.offered.contains(&tool)) {
+            return slip(Status::Refused, "A chat run cannot act on the instrument.".into());
+        }
+        let (tool, argument) = match understand(call) {
+            Ok(understood) => understood,
+            Err(why) => return slip(Status::Failed, why),
         };
-        let Ok(argument) = &call.argument else {
-            return slip(
-                Status::Failed,
-                format!("`{tool}` takes one string, `{}`.", tool.parameter()),
-            );
-        };
+        let agent = Agent { request: self.sources.words(), ..self.agent };
         Ok(match tool {
             Tool::Act => {
-                self.agent.journal.set_mode(run, Mode::Agent)?;
-                let author = Author::Model { message: self.agent.request };
+                agent.journal.set_mode(agent.run, Mode::Agent)?;
+                let author = Author::Model { message: &self.last_word };
                 match self.grounded(argument, Sources::stray_in_script) {
-                    Ok(script) => Finding::Deed(self.agent.submit(&script, author).await),
+                    Ok(script) => Finding::Deed(agent.submit(&script, author).await),
                     Err(slip) => Finding::Slip(slip),
                 }
             }
             Tool::ProposeRule => match self.grounded(argument, Sources::stray_in_rule) {
-                Ok(rule) => Finding::Deed(self.agent.teach(rule).await),
+                Ok(rule) => Finding::Deed(agent.teach(rule).await),
                 Err(slip) => Finding::Slip(slip),
             },
-            Tool::Inspect => self.inspect(argument).await?,
-            Tool::History => Finding::Look(memory.history(argument, run)?),
-            // The first recall may have to download its models.
-            Tool::Recall => tokio::select! {
-                found = memory.recall_for(argument, run) => Finding::Look(found?),
-                () = self.agent.controls.stopped() => return slip(Status::Stopped, "Stopped.".into()),
-            },
+            Tool::Inspect | Tool::History | Tool::Recall => self.look(tool, argument).await?,
         })
     }
 
@@ -138,15 +142,12 @@ impl<'a> Tools<'a> {
     fn grounded<T>(
         &self,
         text: &str,
-        stray: fn(&Sources<'a>, &T) -> Option<String>,
+        stray: fn(&Sources, &T) -> Option<String>,
     ) -> Result<T, Report>
     where
-        T: std::str::FromStr<Err = script::Error>,
+        T: FromStr<Err = script::Error>,
     {
-        let parsed = text.parse().map_err(|error: script::Error| {
-            let bare = error.problem == Problem::BareNumber;
-            Report::new(if bare { Status::NeedsInput } else { Status::Failed }, error)
-        })?;
+        let parsed = parse(text)?;
         match stray(&self.sources, &parsed) {
             None => Ok(parsed),
             Some(stray) => Err(Report::new(
@@ -158,44 +159,43 @@ impl<'a> Tools<'a> {
         }
     }
 
-    async fn inspect(&self, what: &str) -> journal::Result<Finding> {
-        let what = what.to_lowercase();
-        let names = |words: &[&str]| words.iter().any(|word| what.contains(word));
-        if names(&["scan", "image"]) {
-            return self.measurements(ActionKind::Scan).map(Finding::Look);
-        }
-        if names(&["spectr"]) {
-            return self.measurements(ActionKind::Spectrum).map(Finding::Look);
-        }
-        let reading = match self.agent.executor {
-            Ok(executor) => executor.read(self.agent.run).await.map_err(|error| error.to_string()),
-            Err(why) => Err(why.to_owned()),
+    async fn look(&self, tool: Tool, argument: &str) -> journal::Result<Finding> {
+        let Agent { journal, memory, run, controls, executor, .. } = self.agent;
+        let lookout = Lookout { journal, memory, asking: run, sees_images: self.sees_images };
+        // The first recall may have to download its models.
+        let sight = tokio::select! {
+            biased;
+            sight = lookout.look(tool, argument) => sight?,
+            () = controls.stopped() => {
+                return Ok(Finding::Slip(Report::new(Status::Stopped, "Stopped.")));
+            }
+        };
+        let reading = match (sight, executor) {
+            (Sight::Recorded(observation), _) => return Ok(Finding::Look(observation)),
+            (Sight::Readings, Ok(executor)) => {
+                executor.read(run).await.map_err(|it| it.to_string())
+            }
+            (Sight::Readings, Err(why)) => Err(why.to_owned()),
         };
         Ok(match reading {
-            Ok(text) => Finding::Look(Some(text)),
+            Ok(text) => Finding::Look(Observation::new(Verdict::Done, text)),
             Err(why) => Finding::Deed(Report::new(Status::Failed, why)),
         })
     }
+}
 
-    fn measurements(&self, kind: ActionKind) -> journal::Result<Option<String>> {
-        let journal = self.agent.journal;
-        let Some(run) = journal.last_measured_run(kind)? else { return Ok(None) };
-        let line = |entry: record::Entry| match &entry.body {
-            Body::Outcome { action, read_back, file: Some(_), .. } if action.kind() == kind => {
-                let settings = read_back.map(|settings| format!("At {settings}: "));
-                Some(format!("{}{}", settings.unwrap_or_default(), entry.body))
-            }
-            _ => None,
-        };
-        let lines: Vec<String> = journal.entries(run)?.into_iter().filter_map(line).collect();
-        let shown = &lines[lines.len().saturating_sub(MOST_MEASUREMENTS)..];
-        Ok(Some(format!(
-            "From run {run}, {} of {}:\n{}",
-            shown.len(),
-            lines.len(),
-            shown.join("\n")
-        )))
-    }
+pub fn parse<T: FromStr<Err = script::Error>>(text: &str) -> Result<T, Report> {
+    text.parse().map_err(|error: script::Error| {
+        let bare = error.problem == Problem::BareNumber;
+        Report::new(if bare { Status::NeedsInput } else { Status::Failed }, error)
+    })
+}
+
+/// The tool that a call names and its argument, or what is wrong with the call.
+pub fn understand(call: &Call) -> Result<(Tool, &str), String> {
+    let tool: Tool = call.tool.parse().map_err(|_| format!("There is no tool `{}`.", call.tool))?;
+    let misfit = |_| format!("`{tool}` takes one string, `{}`.", tool.parameter());
+    Ok((tool, call.argument.as_deref().map_err(misfit)?))
 }
 
 fn verdict(status: Status) -> Verdict {

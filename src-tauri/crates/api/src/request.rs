@@ -1,6 +1,6 @@
 //! What a front end can ask for, and what it gets back.
 
-use record::{Entry, Mode, RuleId, Run, RunId, Scope, Status};
+use record::{Entry, Mode, RuleId, Run, RunId, Scope, Status, TokenUse};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -167,6 +167,9 @@ pub struct RunReport {
     pub status: Status,
     pub reply: String,
     pub simulated: bool,
+    /// If a model that counts them was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<TokenUse>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

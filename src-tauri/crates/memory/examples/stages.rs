@@ -139,8 +139,8 @@ impl Model for Meter {
         &self,
         _: &Prompt<'_>,
         _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> std::result::Result<Turn, ModelError> {
-        Err(ModelError("a meter takes no turn".into()))
+    ) -> std::result::Result<Turn, models::TurnError> {
+        Err(ModelError("a meter takes no turn".into()).into())
     }
 
     async fn explain(&self, _: &str) -> std::result::Result<Option<String>, ModelError> {

@@ -24,9 +24,9 @@ use tokio_util::sync::CancellationToken;
 
 use self::decoder::Answer;
 use self::reading::Reading;
-use self::weights::TOKENIZER;
+pub(crate) use self::weights::{TOKENIZER, WEIGHTS};
 use crate::hub::{Hub, HubError};
-use crate::{Loading, Model, ModelError, Prompt, Turn};
+use crate::{Loading, Model, ModelError, Prompt, Turn, TurnError};
 
 /// What training shares with use, so that the two cannot drift apart.
 pub mod teaching {
@@ -130,11 +130,11 @@ impl Model for Embedded {
         &self,
         prompt: &Prompt<'_>,
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<Turn, TurnError> {
         let turn = if !prompt.rounds.is_empty() {
             turns::later(prompt)
         } else if fits(prompt.request) {
-            self.understand(prompt, stream).await?
+            self.understand(prompt, stream).await.map_err(ModelError::from)?
         } else {
             turns::question(&format!(
                 "The embedded model reads at most {MAX_REQUEST_CHARS} characters, so I have done \
@@ -174,7 +174,7 @@ async fn network(
         Ok(network) => return Ok(network),
         Err(error) => tracing::info!(%error, "preparing the embedded model's weights"),
     }
-    let base = hub.fetch(weights::WEIGHTS, report).await?;
+    let base = hub.fetch(WEIGHTS, report).await?;
     report(Loading::Preparing);
     let cancel = CancellationToken::new();
     let _cancel_on_drop = cancel.clone().drop_guard();

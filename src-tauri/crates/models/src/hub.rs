@@ -7,6 +7,7 @@ use std::time::Duration;
 use hf_hub::api::tokio::ApiBuilder;
 use hf_hub::{Cache, Repo, RepoType};
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
@@ -41,10 +42,21 @@ pub struct Pinned {
 }
 
 impl Pinned {
+    fn repo(self) -> Repo {
+        Repo::with_revision(self.repo.into(), RepoType::Model, self.revision.into())
+    }
+
     pub fn read(self, path: &Path) -> Result<Vec<u8>, HubError> {
         let bytes = std::fs::read(path).map_err(HubError::at(path))?;
         if sha256(&bytes) == self.sha256 { Ok(bytes) } else { Err(HubError::Damaged(path.into())) }
     }
+}
+
+/// With ordinary permissions, since a folder of models may be carried to another account.
+pub fn partial_beside(path: &Path) -> std::io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
@@ -68,17 +80,20 @@ impl Hub {
         self.cache.path().with_file_name("tipwright")
     }
 
+    /// Where the cache keeps the file, if it has it.
+    pub fn path(&self, file: Pinned) -> PathBuf {
+        self.cache.repo(file.repo()).pointer_path(file.revision).join(file.name)
+    }
+
     /// Touches no network if the file is in the cache, whichever client put it there.
     pub async fn fetch(
         &self,
         file: Pinned,
         report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<PathBuf, HubError> {
-        let repo = Repo::with_revision(file.repo.into(), RepoType::Model, file.revision.into());
-        let folder = self.cache.repo(repo.clone()).pointer_path(file.revision);
-        let path = folder.join(file.name);
+        let path = self.path(file);
         if !path.exists() {
-            self.download(repo, file, &folder, report).await.map_err(|error| {
+            self.download(file, &path, report).await.map_err(|error| {
                 let error: &dyn Error = error.as_ref();
                 let root = std::iter::successors(Some(error), |&cause| cause.source()).last();
                 let cause = root.unwrap_or(error).to_string();
@@ -93,9 +108,8 @@ impl Hub {
     /// `hf_hub`'s own download wants an ETag on a ranged reply, which not every mirror gives.
     async fn download(
         &self,
-        repo: Repo,
         file: Pinned,
-        folder: &Path,
+        path: &Path,
         report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
         let mut builder = ApiBuilder::from_env();
@@ -105,11 +119,10 @@ impl Hub {
         let api = builder.build()?;
         let stall = std::env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|s| s.parse().ok());
         let stall = Duration::from_secs(stall.unwrap_or(STALL_SECONDS));
-        let request = api.client().get(api.repo(repo).url(file.name)).send();
+        let request = api.client().get(api.repo(file.repo()).url(file.name)).send();
         let mut response = timeout(stall, request).await??.error_for_status()?;
 
-        tokio::fs::create_dir_all(folder).await?;
-        let (partial, partial_path) = tempfile::NamedTempFile::new_in(folder)?.into_parts();
+        let (partial, partial_path) = partial_beside(path)?.into_parts();
         let (mut partial, mut digest) = (tokio::fs::File::from_std(partial), Sha256::new());
         let total_bytes = response.content_length().unwrap_or(0);
         let (mut done_bytes, mut reported_percent) = (0, None);
@@ -128,6 +141,6 @@ impl Hub {
         partial.flush().await?;
         partial.sync_all().await?;
         drop(partial);
-        Ok(partial_path.persist(folder.join(file.name))?)
+        Ok(partial_path.persist(path)?)
     }
 }

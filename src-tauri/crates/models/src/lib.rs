@@ -1,14 +1,18 @@
-//! Language models behind one trait: the embedded one on candle, and remote ones.
+//! Language models behind one trait: the embedded one and GGUF files on candle, and remote ones.
 
-pub mod compatible;
+mod briefing;
 pub mod embedded;
 pub mod encoders;
+pub mod gguf;
 mod hub;
 mod model;
+pub mod offline;
+pub mod remote;
 pub mod sketch;
 mod tool;
 
 pub use model::{
-    Call, Earlier, Loading, Model, ModelError, Observation, Prompt, Round, Turn, Verdict,
+    Abilities, Call, Earlier, Loading, Model, ModelError, Observation, Prompt, Round, Turn,
+    TurnError, Verdict,
 };
 pub use tool::Tool;

@@ -1,5 +1,7 @@
 //! What the agent's loop needs from a language model.
 
+use record::TokenUse;
+
 use crate::Tool;
 
 /// Dropping a returned future cancels the work behind it.
@@ -13,7 +15,12 @@ pub trait Model: Send + Sync {
         &self,
         prompt: &Prompt<'_>,
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError>;
+    ) -> Result<Turn, TurnError>;
+
+    /// Whether it reads [`Round::messages`] and looks at [`Observation::png`].
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
+    }
 
     /// One sentence on why a run went as it did, or `None` from a model that writes no prose.
     async fn explain(&self, transcript: &str) -> Result<Option<String>, ModelError>;
@@ -22,6 +29,12 @@ pub trait Model: Send + Sync {
     async fn summarise(&self, _notes: &str) -> Result<Option<String>, ModelError> {
         Ok(None)
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    pub reads_messages: bool,
+    pub sees_images: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +78,9 @@ pub struct Turn {
     pub calls: Vec<Call>,
     /// The reply is a question that must be answered before the request can be met.
     pub needs_input: bool,
+    pub tokens: TokenUse,
+    /// The turn as its provider wants it back, with signed or encrypted reasoning unaltered.
+    pub native: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,11 +92,13 @@ pub struct Call {
     pub argument: Result<String, String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Round {
     pub turn: Turn,
-    /// One for each call, in order.
+    /// One for each call that was made, in order.
     pub observations: Vec<Observation>,
+    /// What the operator added meanwhile.
+    pub messages: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,6 +106,14 @@ pub struct Observation {
     pub verdict: Verdict,
     /// Worded by code, and fit to show to the operator as it is.
     pub text: String,
+    /// The scan that the text ends on.
+    pub png: Option<Vec<u8>>,
+}
+
+impl Observation {
+    pub fn new(verdict: Verdict, text: impl Into<String>) -> Self {
+        Self { verdict, text: text.into(), png: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -105,3 +131,25 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ModelError(pub String);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct TurnError {
+    pub message: String,
+    /// The prompt did not fit, and a shorter one might.
+    pub is_overflow: bool,
+    /// A reply that cannot be used is still paid for.
+    pub tokens: TokenUse,
+}
+
+impl From<ModelError> for TurnError {
+    fn from(ModelError(message): ModelError) -> Self {
+        Self { message, ..Self::default() }
+    }
+}
+
+impl From<TurnError> for ModelError {
+    fn from(error: TurnError) -> Self {
+        Self(error.message)
+    }
+}

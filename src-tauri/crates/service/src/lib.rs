@@ -50,6 +50,7 @@ struct Core {
     line: Line,
     /// Held for the length of a run.
     turn: Arc<tokio::sync::Mutex<()>>,
+    inbox: agent::Inbox,
     housekeeping: remember::Housekeeping,
     rest: sleep::Rest,
 }
@@ -83,6 +84,7 @@ impl Service {
             ),
             line: Line::default(),
             turn: Arc::default(),
+            inbox: agent::Inbox::default(),
             housekeeping: remember::Housekeeping::default(),
             rest: sleep::Rest::default(),
             parts,

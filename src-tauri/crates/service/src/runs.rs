@@ -5,10 +5,10 @@ use std::sync::Arc;
 use agent::Agent;
 use api::{
     Activity, Error, Event, Mode, ModeChoice, ModelState, PlanView, Recovery, RuleId, RunId,
-    RunReport, Status,
+    RunReport, Status, TokenUse,
 };
 use journal::NewRun;
-use models::Loading;
+use models::{Loading, Tool};
 use safety::{Author, Report, Submission};
 use script::{Problem, Rule, Script};
 
@@ -20,8 +20,21 @@ enum Job<'a> {
     Script(Script, &'a [RuleId]),
     Rule(Rule),
     Conversation(ModeChoice),
+    /// Another program's call of `act` or `propose_rule`.
+    Outsider(Tool, &'a str),
     /// Meant as a script or a rule, and wrong in a way that no model should guess about.
     Misspelt(script::Error),
+}
+
+pub(crate) fn check_message(text: &str) -> Result<(), Error> {
+    if text.trim().is_empty() { Err(usage("The message is empty.")) } else { check_size(text) }
+}
+
+pub(crate) fn check_size(text: &str) -> Result<(), Error> {
+    if text.len() > script::MAX_BYTES {
+        return Err(usage(format!("A message holds at most {} bytes.", script::MAX_BYTES)));
+    }
+    Ok(())
 }
 
 impl Core {
@@ -30,12 +43,7 @@ impl Core {
         text: &str,
         choice: ModeChoice,
     ) -> Result<RunReport, Error> {
-        if text.trim().is_empty() {
-            return Err(usage("The message is empty."));
-        }
-        if text.len() > script::MAX_BYTES {
-            return Err(usage(format!("A message holds at most {} bytes.", script::MAX_BYTES)));
-        }
+        check_message(text)?;
         let job = self.sort(text, choice);
         let acts = choice == ModeChoice::Agent || matches!(job, Job::Script(..));
         self.run(text, if acts { Mode::Agent } else { Mode::Chat }, job).await
@@ -48,6 +56,16 @@ impl Core {
     ) -> Result<RunReport, Error> {
         let script = self.typed(text, suspend)?;
         self.run(text, Mode::Agent, Job::Script(script, suspend)).await
+    }
+
+    pub(crate) async fn run_tool(
+        self: &Arc<Self>,
+        tool: Tool,
+        argument: &str,
+    ) -> Result<RunReport, Error> {
+        let mode = if tool == Tool::Act { Mode::Agent } else { Mode::Chat };
+        let request = format!("An MCP client called {tool}: {argument}");
+        self.run(&request, mode, Job::Outsider(tool, argument)).await
     }
 
     pub(crate) async fn dry_run(&self, text: &str, suspend: &[RuleId]) -> Result<PlanView, Error> {
@@ -136,20 +154,24 @@ impl Core {
         let run = self.journal().begin_run(NewRun { request, mode, instrument, simulated });
         let run = run.map_err(failed)?.id;
         tracing::info!(%run, "a run began");
+        self.inbox.open(run);
 
         let executor = executor.as_ref().copied().map_err(|error| error.message.as_str());
         let under_way = executor.map(|executor| executor.begin_run(run));
         let Report { status, text: reply } = self.work(run, request, executor, job).await;
         drop(under_way);
 
+        let hand_back_unread = self.inbox.close(self.journal(), status);
         let finished = self.journal().finish_run(run, status, &reply);
         drop(turn);
         self.desk.emit(Event::Activity(Activity::Idle));
+        hand_back_unread();
         let finished = finished.map_err(|error| failed(format!("{reply}\n{error}")))?;
         tracing::info!(%run, %status, "a run ended");
         self.desk.emit(Event::Recovery(self.recovery()?));
         self.tidy_memory();
-        Ok(RunReport { run, mode: finished.mode, status, reply, simulated })
+        let tokens = TokenUse::among(&self.journal().entries(run).map_err(failed)?);
+        Ok(RunReport { run, mode: finished.mode, status, reply, simulated, tokens })
     }
 
     async fn work(
@@ -171,12 +193,14 @@ impl Core {
             operator: &*self.desk,
             controls: &self.controls,
             events: &self.events(),
+            inbox: &self.inbox,
         };
         match job {
             Job::Script(script, suspend) => {
                 agent.submit(&script, Author::Operator { suspend }).await
             }
             Job::Rule(rule) => agent.teach(rule).await,
+            Job::Outsider(tool, argument) => agent.serve_outsider(tool, argument).await,
             Job::Misspelt(error) => Report::new(Status::NeedsInput, error),
             Job::Conversation(_) => {
                 let Some(model) = &self.parts.model else {

@@ -29,7 +29,7 @@ impl Model for Summariser {
         &self,
         _: &Prompt<'_>,
         _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<Turn, models::TurnError> {
         panic!("compression takes no turn")
     }
 

@@ -66,7 +66,7 @@ impl Model for Writer {
         &self,
         _: &Prompt<'_>,
         _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<Turn, models::TurnError> {
         panic!("a sleep takes no turn")
     }
 

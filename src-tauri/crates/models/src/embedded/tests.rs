@@ -153,7 +153,7 @@ async fn a_damaged_file_is_named() {
     let model = cut_off(folder.path());
     let snapshot = model.hub.cache.model(weights::BASE.into()).pointer_path(weights::REVISION);
     std::fs::create_dir_all(&snapshot).unwrap();
-    for file in [TOKENIZER, weights::WEIGHTS] {
+    for file in [TOKENIZER, WEIGHTS] {
         std::fs::write(snapshot.join(file.name), "cut short").unwrap();
     }
     let error = model.load(&|_| {}).await.unwrap_err().to_string();
@@ -170,7 +170,8 @@ async fn replies_from_observations_and_refusals_of_long_requests_need_no_weights
 
     let round = |turn, verdict, text: &str| Round {
         turn,
-        observations: vec![Observation { verdict, text: text.into() }],
+        observations: vec![Observation::new(verdict, text)],
+        ..Round::default()
     };
     let call = crate::Call { id: "1".into(), tool: "inspect".into(), argument: Ok("scan".into()) };
     let mut rounds =

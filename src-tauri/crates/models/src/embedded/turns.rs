@@ -71,7 +71,7 @@ pub fn later(prompt: &Prompt<'_>) -> Turn {
     }
     let texts: Vec<_> = observations().map(|seen| seen.text.as_str()).collect();
     let needs_input = observations().any(|seen| seen.verdict == Verdict::NeedsInput);
-    Turn { text: texts.join("\n"), calls: Vec::new(), needs_input }
+    Turn { text: texts.join("\n"), needs_input, ..Turn::default() }
 }
 
 pub fn question(text: &str) -> Turn {
@@ -90,7 +90,7 @@ fn calling(calls: Vec<(Tool, String)>, made_before: usize) -> Turn {
         tool: tool.to_string(),
         argument: Ok(argument),
     });
-    Turn { text: thoughts.join(" "), calls: calls.collect(), needs_input: false }
+    Turn { text: thoughts.join(" "), calls: calls.collect(), ..Turn::default() }
 }
 
 fn thought(tool: Tool) -> &'static str {

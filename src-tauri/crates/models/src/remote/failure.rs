@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
+use rig_core::ProviderError;
 use serde_json::Value;
 use spm::{Seconds, Timestamp};
 
@@ -12,19 +13,35 @@ const MOST_QUOTED_CHARS: usize = 400;
 /// The operator is better told than kept waiting any longer.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
+/// How OpenAI, llama.cpp, vLLM, Anthropic and Ollama say that a prompt does not fit.
+const OVERFLOW: &[&str] = &[
+    "context_length_exceeded",
+    "exceed_context_size",
+    "maximum context length",
+    "prompt is too long",
+    "exceeds the context length",
+    "exceeds the available context",
+    "longer than the context length",
+];
+/// The kinds of error that may pass, where there is no status to go by.
+const PASSING: &[&str] = &["overloaded_error", "api_error", "server_error", "rate_limit"];
+
+#[derive(Clone, Debug, Default, thiserror::Error)]
+#[error("{what}")]
 pub struct Failure {
     /// Follows "The model at …".
     what: String,
     /// The server's or the system's own words.
     quote: String,
     pub is_passing: bool,
+    pub is_overflow: bool,
     /// How long the server asked to be left alone.
     pub wait: Option<Duration>,
 }
 
 impl Failure {
     pub fn lasting(what: impl Into<String>) -> Self {
-        Self { what: what.into(), quote: String::new(), is_passing: false, wait: None }
+        Self { what: what.into(), ..Self::default() }
     }
 
     pub fn quoting(self, quote: &str) -> Self {
@@ -45,16 +62,33 @@ impl Failure {
 
     /// An error in place of a chunk, under a status of success.
     pub fn reported(body: &Value) -> Self {
-        Self::lasting("reported an error")
-            .quoting(&message(body).unwrap_or_else(|| body.to_string()))
+        let whole = body.to_string();
+        let failure = if says(&whole, OVERFLOW) {
+            Self::overflow()
+        } else {
+            Self { is_passing: says(&whole, PASSING), ..Self::lasting("reported an error") }
+        };
+        failure.quoting(&message(body).unwrap_or(whole))
+    }
+
+    pub fn overflow() -> Self {
+        let what = "ran out of context (compress the memory, or give it a larger context)";
+        Self { is_overflow: true, ..Self::lasting(what) }
+    }
+
+    /// Servers have no common way to ask whether a model can see, but they all say when it cannot.
+    pub fn blames_images(&self) -> bool {
+        !self.is_overflow && says(&self.quote.to_lowercase(), &["image", "multimodal", "vision"])
     }
 
     pub fn status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
-        let says = |signs: &[&str]| signs.iter().any(|sign| body.contains(sign));
-        let overflow = ["context_length_exceeded", "exceed_context_size", "maximum context length"];
+        let quote = serde_json::from_str(body).ok().and_then(|body| message(&body));
+        let quote = quote.unwrap_or_else(|| body.into());
         let (advice, is_passing) = match status.as_u16() {
-            _ if says(&overflow) => (" (compress the memory, or give it a larger context)", false),
-            _ if says(&["insufficient_quota"]) => (" (the account has no credit left)", false),
+            _ if says(body, OVERFLOW) => return Self::overflow().quoting(&quote),
+            _ if says(body, &["insufficient_quota"]) => {
+                (" (the account has no credit left)", false)
+            }
             _ if status.is_redirection() => {
                 (" (redirects are not followed; give the final address)", false)
             }
@@ -65,9 +99,7 @@ impl Failure {
         };
         let wait = asked_wait(headers);
         let is_passing = is_passing && wait.is_none_or(|wait| wait <= LONGEST_WAIT);
-        let quote = serde_json::from_str(body).ok().and_then(|body| message(&body));
-        let quote = quote.unwrap_or_else(|| body.into());
-        Self { what: format!("answered {status}{advice}"), quote, is_passing, wait }
+        Self { quote, is_passing, wait, ..Self::lasting(format!("answered {status}{advice}")) }
     }
 
     /// Servers quote a wrong key back, so it is taken out before anything is shown or logged.
@@ -89,6 +121,30 @@ impl From<reqwest::Error> for Failure {
         let what = "cannot be reached (check that its server is running at that address)";
         if error.is_connect() { Self::lasting(what) } else { Self::cut_off() }.quoting(&cause)
     }
+}
+
+/// Our own failures travel through the client crate, and come out as they went in.
+impl From<Failure> for ProviderError {
+    fn from(failure: Failure) -> Self {
+        Self::request(failure)
+    }
+}
+
+impl From<ProviderError> for Failure {
+    fn from(error: ProviderError) -> Self {
+        match &error {
+            ProviderError::Truncated => Self::cut_off(),
+            ProviderError::Request(cause) => cause
+                .downcast_ref()
+                .cloned()
+                .unwrap_or_else(|| Self::lasting("could not be asked").quoting(&cause.to_string())),
+            _ => Self::lasting("sent a reply that cannot be read").quoting(&error.to_string()),
+        }
+    }
+}
+
+fn says(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
 }
 
 /// The message may be nested under `error`, be `error` itself, or stand at the top.
