@@ -30,6 +30,7 @@ use tokio::runtime::Runtime;
 use crate::window;
 use args::{Args, Command, Options, ServiceCommand, SimArgs};
 use exit::{Exit, failed, usage};
+pub use input::read_file;
 use output::{Output, note};
 use session::Session;
 
@@ -101,7 +102,6 @@ async fn run(command: ServiceCommand, options: &Options) -> Result<Exit> {
 }
 
 /// Opens the service, does `work` with it, and shuts it down.
-#[allow(dead_code)]
 async fn with_session(
     options: &Options,
     access: Access,

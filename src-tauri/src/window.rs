@@ -2,21 +2,17 @@
 //! and the service. All that is drawn is in the `ui` crate.
 
 mod choose;
+mod files;
 
 use std::borrow::Cow;
-use std::io;
-use std::path::Path;
 
-use api::{Connection, Error, ErrorKind, Event, Request, Response, Update};
+use api::{Connection, Error, ErrorKind, Event, GalleryResponse, Request, Response, Update};
 use service::Service;
-use tauri::ipc::Channel;
+use tauri::ipc::{self, Channel, InvokeResponseBody, IpcResponse};
 use tauri::utils::assets::{AssetKey, AssetsIter, CspHash};
 use tauri::{AppHandle, Manager, RunEvent, State, Window, WindowEvent, Wry};
-use tokio::io::AsyncReadExt;
 use tokio::sync::OnceCell;
 use tokio::sync::broadcast::error::RecvError;
-
-const LARGEST_RULES_FILE_BYTES: u64 = 1 << 20;
 
 /// Shows the window until it is closed and the service has shut down. Needs the main thread.
 pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result<()> {
@@ -34,8 +30,10 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
         .invoke_handler(tauri::generate_handler![
             request,
             follow,
-            import_rules,
-            export_rules,
+            files::import_rules,
+            files::export_rules,
+            files::pick_measurement,
+            files::export_measurement,
             choose::choose
         ])
         .build(tauri::generate_context!(assets = Page))?;
@@ -86,22 +84,33 @@ async fn close(app: AppHandle) {
     app.exit(0);
 }
 
+/// A measurement file travels as its bytes, and all else as JSON.
 #[tauri::command]
-async fn request(service: State<'_, Service>, request: Request) -> Result<Response, Error> {
-    service.handle(request).await
+async fn request(service: State<'_, Service>, request: Request) -> Result<ipc::Response, Error> {
+    Ok(ipc::Response::new(match service.handle(request).await? {
+        Response::Gallery(GalleryResponse::File(bytes)) => InvokeResponseBody::Raw(bytes),
+        response => response.body().map_err(|cause| failed(cause.to_string()))?,
+    }))
+}
+
+/// Scan rows travel as bytes, and all else as JSON.
+fn encode(update: Update) -> tauri::Result<InvokeResponseBody> {
+    if let Update::Event(event) = &update
+        && let Event::ScanRows(rows) = &**event
+    {
+        return Ok(InvokeResponseBody::Raw(api::pack_rows(rows)));
+    }
+    update.body()
 }
 
 /// Feeds the page for as long as it listens. Subscribing comes before the snapshot, so an event may
 /// repeat what the snapshot says but none is missed.
 #[tauri::command]
-async fn follow(
-    service: State<'_, Service>,
-    window: Window,
-    feed: Channel<Update>,
-) -> Result<(), Error> {
+async fn follow(service: State<'_, Service>, window: Window, feed: Channel) -> Result<(), Error> {
     let send = |update| {
         show_connection_in_title(&window, &update);
-        feed.send(update).map_err(|cause| failed(format!("the window cannot be reached: {cause}")))
+        let sent = encode(update).and_then(|body| feed.send(body));
+        sent.map_err(|cause| failed(format!("the window cannot be reached: {cause}")))
     };
     loop {
         let mut events = service.subscribe();
@@ -135,51 +144,6 @@ fn show_connection_in_title(window: &Window, update: &Update) {
     if let Err(error) = window.set_title(&format!("Tipwright - {state}")) {
         tracing::warn!(%error, "setting the window's title");
     }
-}
-
-/// Answers as [`Request::ImportRules`] does, or with [`Response::Done`] if no file was chosen.
-#[tauri::command]
-async fn import_rules(service: State<'_, Service>) -> Result<Response, Error> {
-    let Some(file) = rules_dialog().set_title("Import rules").pick_file().await else {
-        return Ok(Response::Done);
-    };
-    let path = file.path();
-    let text = read_rules(path)
-        .await
-        .map_err(|cause| failed(format!("could not read {}: {cause}", path.display())))?;
-    service.handle(Request::ImportRules { text }).await
-}
-
-async fn read_rules(path: &Path) -> io::Result<String> {
-    let mut file = tokio::fs::File::open(path).await?;
-    if file.metadata().await?.len() > LARGEST_RULES_FILE_BYTES {
-        return Err(io::Error::other("a rules file is at most 1 MiB"));
-    }
-    let mut text = String::new();
-    file.read_to_string(&mut text).await?;
-    Ok(text)
-}
-
-/// Answers with the file's path, or with [`Response::Done`] if none was chosen.
-#[tauri::command]
-async fn export_rules(service: State<'_, Service>) -> Result<Response, Error> {
-    let dialog = rules_dialog().set_title("Export rules").set_file_name("rules.txt");
-    let Some(file) = dialog.save_file().await else {
-        return Ok(Response::Done);
-    };
-    let Response::Text(text) = service.handle(Request::ExportRules).await? else {
-        return Err(failed("the rules could not be exported".into()));
-    };
-    let path = file.path().display().to_string();
-    match tokio::fs::write(file.path(), text).await {
-        Ok(()) => Ok(Response::Text(path)),
-        Err(cause) => Err(failed(format!("could not write {path}: {cause}"))),
-    }
-}
-
-/// It has no parent, so it does not block the window and its Stop button.
-fn rules_dialog() -> rfd::AsyncFileDialog {
-    rfd::AsyncFileDialog::new().add_filter("Text", &["txt"]).add_filter("All files", &["*"])
 }
 
 fn failed(message: String) -> Error {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use api::Update;
+use api::{Response, Update};
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Ui};
 
 use crate::design;
@@ -42,8 +42,13 @@ impl App {
         self.state.now_s = ctx.input(|input| input.time);
         while let Some(incoming) = self.transport.receive() {
             let is_taken = self.tell_panels(&incoming);
-            if !(is_taken && matches!(incoming, Incoming::Reply(_, Err(_)))) {
-                self.state.apply(incoming, &mut self.calls);
+            match incoming {
+                Incoming::Reply(_, Err(_)) if is_taken => {}
+                Incoming::Reply(Call::PickMeasurement, Ok(Response::Text(file))) => {
+                    self.state.gallery.forget(&file);
+                    self.follow(Link::File(file));
+                }
+                incoming => self.state.apply(incoming, &mut self.calls),
             }
         }
         self.send();
@@ -122,14 +127,14 @@ impl App {
         self.pages.iter_mut().for_each(|page| page.panel.follow(&link));
         match link {
             Link::Page(name) => self.shown = name,
-            Link::Run(..) => self.shown = panels::RUNS,
-            Link::Compose(text) => self.conversation.compose(&text),
+            Link::Run(..) | Link::File(_) => self.shown = panels::RUNS,
+            Link::Compose(text) => self.conversation.composer.compose(&text),
             Link::Tell(text) => self.state.tell(text, false),
             Link::DismissAlarms => self.state.alarms.clear(),
             Link::DismissToast => self.state.toast = None,
             Link::TakeUnsent => {
                 if let Some((text, error)) = self.state.unsent.take() {
-                    self.conversation.restore(&text, error);
+                    self.conversation.composer.restore(&text, error);
                 }
             }
         }

@@ -19,6 +19,13 @@ pub enum Call {
     ExportRules,
     /// Lets the operator choose files, and answers as that [`api::ArchiveRequest`] does.
     Choose(api::Choice),
+    /// Lets the operator choose a scan or a spectrum: its path as [`Response::Text`].
+    PickMeasurement,
+    /// Lets the operator name a new file, and answers as [`api::GalleryRequest::Export`] does.
+    ExportMeasurement {
+        file: String,
+        channel: Option<String>,
+    },
 }
 
 impl From<Request> for Call {

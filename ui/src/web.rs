@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
-use api::{Error, ErrorKind, Event, Response, Update};
+use api::{Error, ErrorKind, Event, GalleryResponse, Response, Update};
 use eframe::web::storage::{local_storage_get, local_storage_set};
 use eframe::web_sys::HtmlCanvasElement;
-use eframe::web_sys::js_sys::{JSON, Object, Reflect};
+use eframe::web_sys::js_sys::{ArrayBuffer, JSON, Object, Reflect, Uint8Array};
 use egui::Theme;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -74,11 +74,11 @@ impl Shell {
         let shell = Self { ctx, inbox: Rc::default() };
         let (listener, caller) = (shell.clone(), shell.clone());
         let on_update = Closure::<dyn Fn(JsValue)>::new(move |update| {
-            listener.deliver(from_js(&update).map_or_else(Incoming::Fault, Incoming::Update));
+            listener.deliver(read_update(&update).map_or_else(Incoming::Fault, Incoming::Update));
         });
         spawn_local(async move {
             let feed = Channel::new(on_update.into_js_value());
-            if let Err(error) = call::<()>("follow", Some(("feed", feed.into()))).await {
+            if let Err(error) = call("follow", Some(("feed", feed.into()))).await {
                 caller.deliver(Incoming::Fault(error.message));
             }
         });
@@ -114,25 +114,42 @@ impl Transport for Shell {
     }
 }
 
+fn read_update(update: &JsValue) -> Result<Update, String> {
+    let Some(bytes) = bytes_of(update) else { return from_js(update) };
+    let rows = api::unpack_rows(&bytes).ok_or("unreadable scan rows")?;
+    Ok(Update::Event(Event::ScanRows(rows).into()))
+}
+
 async fn perform(asked: &Call) -> Result<Response, Error> {
-    match asked {
-        Call::Service(request) => call("request", Some(("request", to_js(request)?))).await,
-        Call::Choose(choice) => call("choose", Some(("choice", to_js(choice)?))).await,
-        Call::ImportRules => call("import_rules", None).await,
-        Call::ExportRules => call("export_rules", None).await,
+    let (command, argument) = match asked {
+        Call::Service(request) => ("request", Some(("request", to_js(request)?))),
+        Call::Choose(choice) => ("choose", Some(("choice", to_js(choice)?))),
+        Call::ImportRules => ("import_rules", None),
+        Call::ExportRules => ("export_rules", None),
+        Call::PickMeasurement => ("pick_measurement", None),
+        Call::ExportMeasurement { file, channel } => {
+            ("export_measurement", Some(("shown", to_js(&(file, channel))?)))
+        }
+    };
+    let answer = call(command, argument).await?;
+    match bytes_of(&answer) {
+        Some(bytes) => Ok(Response::Gallery(GalleryResponse::File(bytes))),
+        None => from_js(&answer).map_err(failed),
     }
 }
 
-async fn call<T: DeserializeOwned>(
-    command: &str,
-    argument: Option<(&str, JsValue)>,
-) -> Result<T, Error> {
+/// Some webviews hand raw bytes over as a list of numbers. No other message is a list.
+fn bytes_of(value: &JsValue) -> Option<Vec<u8>> {
+    let is_raw = value.is_instance_of::<ArrayBuffer>() || value.is_array();
+    is_raw.then(|| Uint8Array::new(value).to_vec())
+}
+
+async fn call(command: &str, argument: Option<(&str, JsValue)>) -> Result<JsValue, Error> {
     let arguments = Object::new();
     if let Some((name, value)) = argument {
         Reflect::set(&arguments, &name.into(), &value).map_err(|e| thrown(&e))?;
     }
-    let answer = invoke(command, arguments.into()).await.map_err(|e| thrown(&e))?;
-    from_js(&answer).map_err(failed)
+    invoke(command, arguments.into()).await.map_err(|e| thrown(&e))
 }
 
 fn to_js(value: &impl serde::Serialize) -> Result<JsValue, Error> {

@@ -1,6 +1,7 @@
 //! Measurement files, their exports, and what can be measured from them. Bytes in, bytes out: no
 //! I/O, and it builds for wasm.
 
+mod crop;
 pub mod dat;
 mod describe;
 mod error;
@@ -17,6 +18,7 @@ mod selection;
 mod stats;
 pub mod sxm;
 
+pub use crop::thinned;
 pub use describe::describe;
 pub use error::Error;
 pub use export::Export;

@@ -94,7 +94,8 @@ impl DataFile {
         Some(pixel.center)
     }
 
-    pub(crate) fn select(&self, selection: &Selection) -> Result<&Signal, Error> {
+    /// The channel that is named, or else the usual one.
+    pub fn select(&self, selection: &Selection) -> Result<&Signal, Error> {
         if selection.region != Region::Whole && matches!(self.shape, Shape::Sweep { .. }) {
             return Err(Error::Unsuitable("a sweep has no regions".to_owned()));
         }

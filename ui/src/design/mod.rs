@@ -2,6 +2,7 @@
 //! colour or font size of their own.
 
 pub mod icon;
+pub mod markdown;
 pub mod text;
 pub mod tokens;
 pub mod widgets;

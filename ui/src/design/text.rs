@@ -6,6 +6,8 @@ use egui::{Color32, Frame, Label, Response, ScrollArea, TextFormat, Ui};
 
 use super::tokens::{Font, Palette, RADIUS, space};
 
+pub(super) const LINE_HEIGHT: f32 = 17.0;
+
 pub fn title(ui: &mut Ui, text: impl Into<String>) -> Response {
     ui.label(Font::Title.text(text))
 }
@@ -44,7 +46,7 @@ pub fn prose(ui: &mut Ui, text: &str, color: Color32) {
     });
 }
 
-fn points_at_a_place(line: &str) -> bool {
+pub(super) fn points_at_a_place(line: &str) -> bool {
     line.trim_start_matches([' ', '|']).starts_with('^')
 }
 
@@ -58,7 +60,7 @@ fn excerpt(ui: &mut Ui, lines: &str) {
 fn paragraph(ui: &mut Ui, line: &str, color: Color32) {
     let mut job = LayoutJob::default();
     for (span, font) in line.split('`').zip([Font::Body, Font::Code].into_iter().cycle()) {
-        job.append(span, 0.0, TextFormat { line_height: Some(17.0), ..format(font, color) });
+        job.append(span, 0.0, TextFormat { line_height: Some(LINE_HEIGHT), ..format(font, color) });
     }
     ui.add(Label::new(job).wrap());
 }

@@ -13,6 +13,9 @@ pub const RADIUS: f32 = 8.0;
 pub const CONTROL_HEIGHT: f32 = 28.0;
 /// Wider text is hard to read.
 pub const PAGE_WIDTH: f32 = 980.0;
+/// Marks on an image and what sets them off from it, in either theme.
+pub const INK: Color32 = Color32::WHITE;
+pub const INK_SHADOW: Color32 = Color32::from_black_alpha(170);
 pub(super) const SEMIBOLD: &str = "semibold";
 
 #[derive(Clone, Copy)]
@@ -69,6 +72,8 @@ pub struct Palette {
     pub danger: Color32,
     /// Marks what is simulated, and nothing else.
     pub simulated: Color32,
+    /// For curves that share a plot.
+    pub series: [Color32; 6],
 }
 
 const fn rgb(hex: u32) -> Color32 {
@@ -95,6 +100,14 @@ impl Palette {
         caution: rgb(0xf5b84e),
         danger: rgb(0xff6e6a),
         simulated: rgb(0xb99aff),
+        series: [
+            rgb(0x4cc9f0),
+            rgb(0xf5b84e),
+            rgb(0x4fd08d),
+            rgb(0xf47fb4),
+            rgb(0xd9e05b),
+            rgb(0xa9b4c4),
+        ],
     };
 
     pub const LIGHT: Self = Self {
@@ -115,6 +128,14 @@ impl Palette {
         caution: rgb(0x9a5b00),
         danger: rgb(0xcc2f2f),
         simulated: rgb(0x7040d6),
+        series: [
+            rgb(0x0a8fc2),
+            rgb(0xd9820b),
+            rgb(0x1a9e60),
+            rgb(0xd1458b),
+            rgb(0x8a9106),
+            rgb(0x66738a),
+        ],
     };
 
     pub fn of(ui: &Ui) -> &'static Self {

@@ -122,6 +122,53 @@ pub fn quiet_button(ui: &Ui, text: impl Into<String>) -> Button<'static> {
     Button::new(Font::Body.text(text).color(Palette::of(ui).muted)).frame_when_inactive(false)
 }
 
+/// `name` is its tooltip, and what a screen reader calls it.
+pub fn icon_button(ui: &mut Ui, symbol: &str, name: &str, is_on: bool) -> Response {
+    let palette = Palette::of(ui);
+    let (rect, response) = ui.allocate_exact_size(Vec2::splat(CONTROL_HEIGHT), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, ui.is_enabled(), is_on, name));
+    if is_on || response.hovered() || response.has_focus() {
+        let fill = if is_on { palette.accent.gamma_multiply(0.18) } else { palette.control };
+        ui.painter().rect_filled(rect, RADIUS - 2.0, fill);
+    }
+    let color = if is_on { palette.accent } else { palette.muted };
+    ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, symbol, Font::Title.id(), color);
+    response.on_hover_text(name).on_hover_cursor(egui::CursorIcon::PointingHand)
+}
+
+/// A button that drops a list down.
+pub fn menu(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
+    const MOST_CHARS: usize = 14;
+    let mut shown: String = label.chars().take(MOST_CHARS).collect();
+    shown.extend((shown.len() < label.len()).then_some('…'));
+    let caret = Font::Caption.text(icon::UNFOLDED).color(Palette::of(ui).faint);
+    let button = Button::new(Font::Caption.text(shown)).right_text(caret).min_size(vec2(0.0, 24.0));
+    let button = ui.add(button.wrap_mode(egui::TextWrapMode::Extend));
+    button.widget_info(|| WidgetInfo::labeled(Role::ComboBox, ui.is_enabled(), label));
+    egui::Popup::menu(&button).show(|ui| {
+        ui.spacing_mut().button_padding = vec2(space::S, space::XS);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        ScrollArea::vertical().max_height(360.0).show(ui, contents);
+    });
+}
+
+/// The colour of something in a plot.
+pub fn swatch(ui: &mut Ui, tone: Color32) -> Response {
+    let (rect, response) = ui.allocate_exact_size(Vec2::splat(space::S), Sense::hover());
+    ui.painter().circle_filled(rect.center(), space::XS, tone);
+    response
+}
+
+/// A card that fills `rect`.
+pub fn tile(ui: &mut Ui, key: impl egui::AsIdSalt, rect: Rect, contents: impl FnOnce(&mut Ui)) {
+    let frame = card_frame(ui);
+    let inner = rect - frame.total_margin();
+    ui.painter().add(frame.paint(inner));
+    let mut tile = ui.new_child(egui::UiBuilder::new().id_salt(key).max_rect(inner));
+    tile.shrink_clip_rect(rect);
+    contents(&mut tile);
+}
+
 /// A choice among a few values, side by side.
 pub fn segmented<T: Copy + PartialEq>(
     ui: &mut Ui,

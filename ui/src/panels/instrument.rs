@@ -1,6 +1,6 @@
 //! The top bar: which instrument this is, its readings, and Pause, Stop and Withdraw.
 
-use api::spm::{Feedback, Identity, Quantity, Readings};
+use api::spm::{Capabilities, Feedback, Identity, Meters, Quantity, Readings};
 use api::{Activity, Request};
 use egui::{Align, Align2, Color32, Key, Label, Layout, Sense, Sides, Ui, vec2};
 
@@ -30,6 +30,7 @@ fn badge_ui(ui: &mut Ui, state: &State) {
         None => (palette.faint, icon::WARNING, "OFFLINE"),
     };
     let (rect, response) = ui.allocate_exact_size(vec2(128.0, HEIGHT), Sense::hover());
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, word));
     let (painter, label) = (ui.painter(), widgets::labelled(symbol, word));
     painter.rect_filled(rect, RADIUS - 2.0, tone);
     painter.text(rect.center(), Align2::CENTER_CENTER, label, Font::Strong.id(), palette.on_fill);
@@ -45,7 +46,7 @@ fn readings_ui(ui: &mut Ui, state: &State) {
     let readings = state.bench.readings();
     let is_fresh = state.readings_are_fresh();
     let lit = |tone| if is_fresh { tone } else { palette.faint.gamma_multiply(0.7) };
-    let width = ((ui.available_width() - 96.0) / 6.0).clamp(72.0, 120.0);
+    let width = ((ui.available_width() - 112.0) / 7.0).clamp(72.0, 124.0);
     type Read = fn(&Readings) -> Option<Quantity>;
     let quantities: [(&str, Read); 5] = [
         ("Bias", |r| Some(r.bias.into())),
@@ -58,6 +59,15 @@ fn readings_ui(ui: &mut Ui, state: &State) {
         let value = readings.and_then(read).map(|value| format!("{value:.4}").replace('-', "−"));
         reading_ui(ui, width, name, value.as_deref().unwrap_or(NO_VALUE), lit(palette.text));
     }
+    let headroom =
+        state.identity().zip(readings).map(|(it, now)| Headroom::of(&it.capabilities, now));
+    let tone =
+        if headroom.as_ref().is_some_and(|it| it.is_short) { palette.danger } else { palette.text };
+    let value = headroom.as_ref().map_or(NO_VALUE.into(), |it| format!("{:.3}", it.nearer));
+    let cell = reading_ui(ui, width, "Z headroom", &value, lit(tone));
+    if let Some(Headroom { above, below, .. }) = headroom {
+        cell.on_hover_text(format!("Z can retract {above:.3} and extend {below:.3}"));
+    }
     let (feedback, tone) = match readings.map(|readings| readings.feedback) {
         Some(Feedback::On) => ("On", palette.good),
         Some(Feedback::Off) => ("Off", palette.caution),
@@ -66,18 +76,41 @@ fn readings_ui(ui: &mut Ui, state: &State) {
     };
     reading_ui(ui, width, "Feedback", feedback, lit(tone));
     if readings.is_some() && !is_fresh {
-        widgets::chip(ui, palette.caution, "stale");
+        let last = state.bench.trace.back().map(|sample| text::time_of_day(sample.at));
+        widgets::chip(ui, palette.caution, "stale")
+            .on_hover_text(format!("Last read at {}", last.unwrap_or_default()));
     }
 }
 
-fn reading_ui(ui: &mut Ui, width: f32, name: &str, value: &str, color: Color32) {
-    ui.allocate_ui_with_layout(vec2(width, HEIGHT), Layout::top_down(Align::Min), |ui| {
-        ui.set_min_size(vec2(width, HEIGHT));
-        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-        ui.spacing_mut().item_spacing.y = 0.0;
-        text::overline(ui, name);
-        ui.add(Label::new(Font::Title.text(value).color(color)).selectable(false));
-    });
+/// How far Z is from the ends of its range.
+struct Headroom {
+    above: Meters,
+    below: Meters,
+    nearer: Meters,
+    /// In the last tenth of the range, with the tip engaged.
+    is_short: bool,
+}
+
+impl Headroom {
+    fn of(range: &Capabilities, now: &Readings) -> Self {
+        let [above, below] =
+            [range.z_highest - now.z, now.z - range.z_lowest].map(|it| it.max(Meters(0.0)));
+        let nearer = above.min(below);
+        let is_short = nearer < (above + below) * 0.1 && now.feedback != Feedback::Withdrawn;
+        Self { above, below, nearer, is_short }
+    }
+}
+
+fn reading_ui(ui: &mut Ui, width: f32, name: &str, value: &str, color: Color32) -> egui::Response {
+    let cell =
+        ui.allocate_ui_with_layout(vec2(width, HEIGHT), Layout::top_down(Align::Min), |ui| {
+            ui.set_min_size(vec2(width, HEIGHT));
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            ui.spacing_mut().item_spacing.y = 0.0;
+            text::overline(ui, name);
+            ui.add(Label::new(Font::Title.text(value).color(color)).selectable(false));
+        });
+    cell.response
 }
 
 /// Right to left. Their keys work whatever has the focus and whatever else is held.

@@ -4,6 +4,7 @@ mod archive;
 mod banners;
 mod bench;
 mod conversation;
+mod editor;
 mod instrument;
 mod long_term;
 mod memory;
@@ -14,6 +15,7 @@ mod runs;
 mod script;
 mod search;
 mod status;
+mod thumbnail;
 
 use api::{EntryId, Error, Event, Request, Response, RunId};
 use egui::Ui;
@@ -96,6 +98,8 @@ pub enum Link {
     /// Shows the panel of this name.
     Page(&'static str),
     Run(RunId, Option<EntryId>),
+    /// Shows a measurement file, named as [`api::GalleryRequest`] names it.
+    File(String),
     /// Puts this in the message field, for the operator to edit and send.
     Compose(String),
     /// Good news, for a few seconds.

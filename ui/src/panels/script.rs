@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use api::{Request, RuleId};
-use egui::{TextEdit, Ui};
+use egui::Ui;
 
+use super::editor::{Dialect, Editor};
 use super::{Panel, View, review};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
@@ -27,9 +28,10 @@ impl Panel for Script {
             };
             widgets::row(ui, heading, |_| ());
             widgets::card(ui, |ui| {
-                let edit =
-                    TextEdit::multiline(&mut self.text).font(Font::Code.id()).desired_rows(6);
-                ui.add(widgets::field(edit, HINT));
+                let id = egui::Id::unique("script");
+                let mut editor = Editor { id, text: &mut self.text, dialect: Dialect::Script };
+                editor.field_ui(ui, |edit| widgets::field(edit.desired_rows(8), HINT));
+                editor.advice_ui(ui);
                 self.suspensions_ui(ui, view);
                 widgets::controls(ui, |ui| self.buttons_ui(ui, view));
             });

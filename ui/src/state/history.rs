@@ -5,7 +5,8 @@ use api::{Entry, Request, Run, RunDetail, RunId, Status};
 
 use super::Calls;
 
-const RUNS_PER_PAGE: u32 = 200;
+/// What the arrow keys can bring back into the message field.
+const RUNS_AT_START: u32 = 200;
 
 #[derive(Default)]
 pub struct History {
@@ -39,15 +40,8 @@ impl RunLog {
 }
 
 impl History {
-    pub fn page_before(before: Option<RunId>) -> Request {
-        Request::Runs { before, limit: RUNS_PER_PAGE }
-    }
-
-    /// Asks for the newest runs that are not here yet, if there are any.
-    pub fn next_page(&self) -> Option<Request> {
-        let newest_first = self.runs.iter().rev().map(|log| log.run.id);
-        let oldest = newest_first.reduce(|a, b| if b.0 + 1 == a.0 { b } else { a })?;
-        (oldest.0 > 1).then(|| Self::page_before(Some(oldest)))
+    pub fn newest() -> Request {
+        Request::Runs { before: None, limit: RUNS_AT_START }
     }
 
     pub fn get(&self, id: RunId) -> Option<&RunLog> {

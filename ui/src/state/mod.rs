@@ -3,6 +3,7 @@
 mod bench;
 mod calls;
 mod fetched;
+mod gallery;
 mod history;
 mod long_term;
 #[cfg(test)]
@@ -10,13 +11,14 @@ mod tests;
 
 use api::spm::{Identity, Seconds};
 use api::{
-    Activity, Compression, Connection, Error, Event, MemoryStats, PlanView, Question, Request,
-    Response, RuleBook, RuleId, RuleReview, Snapshot, Status, Update,
+    Activity, Compression, Connection, Error, Event, GalleryRequest, MemoryStats, PlanView,
+    Question, Request, Response, RuleBook, RuleId, RuleReview, Snapshot, Status, Update,
 };
 
 pub use bench::{Bench, Sample, Scan};
 pub use calls::Calls;
 pub use fetched::Fetched;
+pub use gallery::{Gallery, Loaded, Preview};
 pub use history::{History, RunLog};
 pub use long_term::LongTerm;
 
@@ -57,6 +59,7 @@ pub struct State {
     /// When the question was put.
     pub question_since_s: f64,
     pub bench: Bench,
+    pub gallery: Gallery,
     pub history: History,
     pub rules: RuleBook,
     pub memory: MemoryStats,
@@ -123,7 +126,7 @@ impl State {
         (self.context, self.archive.progress) = (None, None);
         // The start of another scan may be among the missed events.
         self.bench.is_following_scan = false;
-        calls.send(History::page_before(None));
+        calls.send(History::newest());
         calls.send(Request::Rules);
         calls.send(Request::MemoryStats);
     }
@@ -153,7 +156,8 @@ impl State {
             Event::Readings { at, readings } => self.bench.read(at, readings, self.now_s),
             Event::ScanStarted(settings) => self.bench.start_scan(settings, self.is_simulated()),
             Event::ScanRows(rows) => self.bench.add_rows(&rows),
-            Event::Spectrum(spectrum) => self.bench.spectrum = Some(spectrum),
+            // The bench draws it from its file.
+            Event::Spectrum(_) => {}
             Event::Run(run) => {
                 if run.status != Status::Running {
                     // Rules may have acted, and the plan that was tried may no longer hold.
@@ -162,7 +166,10 @@ impl State {
                 }
                 self.history.merge_run(run);
             }
-            Event::Entry(entry) => self.history.add_entry(entry),
+            Event::Entry(entry) => {
+                self.bench.follow(&entry.body);
+                self.history.add_entry(entry);
+            }
             Event::Delta { run, text } => self.history.extend_draft(run, &text),
             Event::RulesChanged => self.rules_changed(calls),
             Event::Memory(stats) => self.set_memory(stats, calls),
@@ -205,9 +212,15 @@ impl State {
     fn apply_reply(&mut self, call: Call, result: Result<Response, Error>, calls: &mut Calls) {
         use Request::{Context, DryRun, Recall, ReviewRule};
 
-        let response = match result {
-            Ok(response) => response,
-            Err(error) => return self.apply_failure(call, error),
+        let (call, response) = match (call, result) {
+            (Call::Service(Request::Gallery(GalleryRequest::Load { file })), answer) => {
+                return self.gallery.add_file(file, answer);
+            }
+            (Call::Service(Request::Gallery(GalleryRequest::Thumbnail { file })), answer) => {
+                return self.gallery.add_thumbnail(file, answer);
+            }
+            (call, Ok(response)) => (call, response),
+            (call, Err(error)) => return self.apply_failure(call, error),
         };
         match (call, response) {
             (Call::ExportRules, Response::Text(path)) => self.tell(format!("Saved {path}"), false),
@@ -221,7 +234,9 @@ impl State {
             (Call::Service(Recall { query, .. }), Response::Hits(hits)) => {
                 self.search = Some(Answered { asked: query, answer: Ok(hits) });
             }
-            (Call::Choose(_), Response::Text(text)) => self.tell(text, false),
+            (Call::Choose(_) | Call::ExportMeasurement { .. }, Response::Text(text)) => {
+                self.tell(text, false);
+            }
             (_, Response::Imported(report)) => self.set_imported(report, calls),
             (_, Response::Watched(folder)) => self.archive.watched = folder,
             (_, Response::Runs(runs)) => runs.into_iter().for_each(|r| self.history.merge_run(r)),

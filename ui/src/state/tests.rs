@@ -69,7 +69,7 @@ fn scan_of_2_by_3() -> Event {
 #[test]
 fn only_the_first_snapshot_connects_and_every_one_reloads() {
     let mut window = Window::opened();
-    let reload = [History::page_before(None), Request::Rules, Request::MemoryStats].map(Call::from);
+    let reload = [History::newest(), Request::Rules, Request::MemoryStats].map(Call::from);
     let start = [Request::Connect, Request::LoadModel].map(Call::from);
     assert_eq!(window.calls.take_unsent(), [&start[..], &reload].concat());
 
@@ -149,7 +149,7 @@ fn rows_land_only_in_the_scan_they_belong_to() {
 
     let scan = window.state.bench.scan.unwrap();
     assert_eq!(scan.lines_done(), 1);
-    assert_eq!(scan.heights_m[4..], [1.0, 2.0]);
+    assert_eq!(scan.data.channels[0].values[4..], [1.0, 2.0]);
 }
 
 #[test]
@@ -177,12 +177,4 @@ fn compression_fetches_a_shown_run_again_but_only_once() {
     }
     assert_eq!(window.calls.take_unsent(), [Call::from(Request::Run(RunId(1)))]);
     assert_eq!(window.state.context, None);
-}
-
-#[test]
-fn paging_fills_the_gap_above_a_run_opened_from_a_search() {
-    let mut window = Window::opened();
-    let runs = [1, 8, 9].map(|id| run(id, Status::Done));
-    window.answer(History::page_before(None), Ok(Response::Runs(runs.into())));
-    assert_eq!(window.state.history.next_page(), Some(History::page_before(Some(RunId(8)))));
 }

@@ -118,7 +118,7 @@ impl Window {
         loop {
             match self.events.try_recv() {
                 Ok(event) => {
-                    self.inbox.send(Incoming::Update(Update::Event(event.into()))).unwrap()
+                    self.inbox.send(Incoming::Update(Update::Event(event.into()))).unwrap();
                 }
                 Err(broadcast::error::TryRecvError::Lagged(_)) => {
                     self.events = self.rig.service.subscribe();

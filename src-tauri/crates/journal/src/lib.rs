@@ -10,6 +10,7 @@ pub mod dates;
 mod days;
 mod entries;
 mod error;
+mod gallery;
 mod imports;
 mod lock;
 mod memos;

@@ -1,16 +1,156 @@
 //! Saved and opened measurements, and where on the sample they lie.
 
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::sync::Arc;
 
-use api::{Error, GalleryRequest, Response};
+use api::{
+    Body, Error, FoundRun, GalleryRequest, GalleryResponse, Place, Response, RunFilter, Site,
+    Thumbnail,
+};
+use data::{DataFile, Selection, Shape};
 
 use crate::Core;
+use crate::errors::{failed, usage};
+
+/// The window holds the whole of a file that it shows.
+const LARGEST_FILE_MIB: u64 = 128;
+const MOST_WORDS: usize = 16;
+/// Of scans, and again of spectra.
+const MOST_SITES: u32 = 100;
+const THUMBNAIL_PIXELS: usize = 96;
 
 impl Core {
     pub(crate) async fn gallery(
         self: &Arc<Self>,
         request: GalleryRequest,
     ) -> Result<Response, Error> {
-        match request {}
+        self.off_thread(move |core| core.look_up(request)).await
     }
+
+    fn look_up(&self, request: GalleryRequest) -> Result<Response, Error> {
+        let found = match request {
+            GalleryRequest::Find { filter, limit } => {
+                GalleryResponse::Runs(self.find(&filter, limit)?)
+            }
+            GalleryRequest::Sites => GalleryResponse::Sites(self.sites().map_err(failed)?),
+            GalleryRequest::Load { file } => GalleryResponse::File(self.measurement(&file)?.0),
+            GalleryRequest::Thumbnail { file } => {
+                let thumbnail = thumbnail(&self.measurement(&file)?.1);
+                GalleryResponse::Thumbnail(thumbnail.map_err(cannot("draw", &file))?)
+            }
+            GalleryRequest::Measure { file, channel, columns, rows } => {
+                let selection = Selection { channel: Some(channel), ..Selection::default() };
+                let part = self.measurement(&file)?.1.cropped(&columns, &rows);
+                let measured = part.and_then(|part| part.measure(&selection));
+                return Ok(Response::Text(measured.map_err(cannot("measure", &file))?.to_string()));
+            }
+            GalleryRequest::Export { file, channel, to } => {
+                let selection = Selection { channel, ..Selection::default() };
+                export(&self.measurement(&file)?.1, &selection, &to)?;
+                return Ok(Response::Text(format!("Wrote {}.", to.display())));
+            }
+        };
+        Ok(Response::Gallery(found))
+    }
+
+    fn find(&self, filter: &RunFilter, limit: u32) -> Result<Vec<FoundRun>, Error> {
+        // The window prints a true minus sign, and the journal a hyphen.
+        let words = filter.words.replace('−', "-");
+        let words: Vec<&str> = words.split_whitespace().collect();
+        if words.len() > MOST_WORDS {
+            return Err(usage(format!("A search of runs takes at most {MOST_WORDS} words.")));
+        }
+        let journal = self.journal();
+        let runs = journal.find_runs(&words, (filter.mode, filter.status), filter.measured, limit);
+        let found = runs.map_err(failed)?.into_iter().map(|run| {
+            let (files, cover) = journal.files_of(run.id).map_err(failed)?;
+            Ok(FoundRun { run, files, cover })
+        });
+        found.collect()
+    }
+
+    fn sites(&self) -> journal::Result<Vec<Site>> {
+        let (journal, instrument) = (self.journal(), &self.parts.address);
+        let saved = journal.last_measurements(instrument, MOST_SITES)?;
+        let Some(oldest) = saved.first() else { return Ok(Vec::new()) };
+        let change = journal.last_change_of_ground(instrument, oldest.entry.id)?;
+        let site = |journal::Match { entry, simulated }| {
+            let Body::Outcome { action, read_back, file: Some(file), .. } = entry.body else {
+                return None;
+            };
+            let place = match read_back.filter(|_| action.kind() == spm::ActionKind::Scan) {
+                Some(settings) => Place::Frame(settings.scan.frame),
+                // A file that has been taken away has no place any more.
+                None => {
+                    let header = self.measurement(&file).ok()?.1.header;
+                    header.position.map(Place::Point).or(header.frame.map(Place::Frame))?
+                }
+            };
+            let is_left_behind = Some(entry.id) < change;
+            Some(Site { run: entry.run?, file, place, simulated, is_left_behind })
+        };
+        Ok(saved.into_iter().filter_map(site).collect())
+    }
+
+    fn measurement(&self, file: &str) -> Result<(Vec<u8>, DataFile), Error> {
+        let bytes = load(&self.journal().folder().join(file)).map_err(cannot("read", file))?;
+        let measurement = data::read(&bytes).map_err(cannot("read", file))?;
+        Ok((bytes, measurement))
+    }
+}
+
+fn cannot<E: Display>(verb: &str, file: impl Display) -> impl FnOnce(E) -> Error {
+    move |cause| usage(format!("Cannot {verb} {file}: {cause}."))
+}
+
+fn load(path: &Path) -> io::Result<Vec<u8>> {
+    let about = path.metadata()?;
+    if !about.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    if about.len() > LARGEST_FILE_MIB << 20 {
+        let remedy = "`tipwright inspect` takes larger files";
+        return Err(io::Error::other(format!("it is over {LARGEST_FILE_MIB} MiB; {remedy}")));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(about.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn export(file: &DataFile, selection: &Selection, to: &Path) -> Result<(), Error> {
+    let format = to.extension().and_then(|extension| extension.to_str()?.parse().ok());
+    let format = format.ok_or("end its name in .gsf, .png or .csv");
+    let format = format.map_err(cannot("export", to.display()))?;
+    let bytes = file.export(format, selection).map_err(cannot("export", to.display()))?;
+    let written = File::create_new(to).and_then(|mut new| new.write_all(&bytes));
+    written.map_err(cannot("write", to.display()))
+}
+
+fn thumbnail(file: &DataFile) -> Result<Thumbnail, data::Error> {
+    let signal = file.select(&Selection::default())?;
+    Ok(match file.shape {
+        Shape::Image { pixels, lines } => {
+            let (mut values, width) =
+                data::thinned(&signal.values, (pixels, lines), THUMBNAIL_PIXELS);
+            data::level(&mut values, width);
+            Thumbnail::Image { width, levels: levels(&values, 0.005) }
+        }
+        Shape::Sweep { points } => {
+            let swept = file.channels.iter().take(1).flat_map(|swept| &swept.values);
+            let mut pairs: Vec<_> = swept.zip(&signal.values).collect();
+            pairs.sort_by(|a, b| a.0.total_cmp(b.0));
+            let kept = pairs.into_iter().step_by(points.div_ceil(THUMBNAIL_PIXELS).max(1));
+            Thumbnail::Curve(levels(&kept.map(|(_, value)| *value).collect::<Vec<_>>(), 0.0))
+        }
+    })
+}
+
+fn levels(values: &[f32], tail: f32) -> Vec<u8> {
+    let (low, high) = data::value_range(values, tail);
+    // The cast saturates, and makes the NaN of a flat image zero.
+    let level = |value: f32| (((value - low) / (high - low) * 254.0) as u8).saturating_add(1);
+    values.iter().map(|&value| if value.is_finite() { level(value) } else { 0 }).collect()
 }

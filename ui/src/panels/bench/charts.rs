@@ -1,15 +1,15 @@
-//! The strip charts and the spectrum.
+//! The style that all plots share, and the strip charts.
 
 use api::spm::Readings;
 use egui::{Color32, Ui};
 use egui_plot::{AxisHints, GridInput, GridMark, Line, Plot};
 
+use crate::design::text;
 use crate::design::tokens::{Font, Palette};
-use crate::design::{icon, text, widgets};
 use crate::state::{Sample, State};
 
 const STRIP_S: f64 = 60.0;
-const TICK_SPACING: f32 = 28.0;
+pub const TICK_SPACING: f32 = 28.0;
 
 /// A plot in the window's style. It sets the style of `ui`, from which the axes take theirs.
 pub fn plot<'a>(ui: &mut Ui, key: impl egui::AsIdSalt, tick_spacing: f32) -> Plot<'a> {
@@ -20,6 +20,7 @@ pub fn plot<'a>(ui: &mut Ui, key: impl egui::AsIdSalt, tick_spacing: f32) -> Plo
         vec![hints.label_spacing(8.0..=16.0).formatter(|mark, _| label(&mark))]
     };
     Plot::new(key)
+        .min_size(egui::Vec2::splat(24.0))
         .grid_color(palette.border)
         .cursor_color(palette.faint)
         .custom_x_axes(axis(AxisHints::new_x()))
@@ -27,6 +28,34 @@ pub fn plot<'a>(ui: &mut Ui, key: impl egui::AsIdSalt, tick_spacing: f32) -> Plo
         .grid_spacing(tick_spacing..=tick_spacing * 2.0)
         .x_grid_spacer(|axis| ticks(&axis))
         .y_grid_spacer(|axis| ticks(&axis))
+}
+
+/// Without panning or zooming.
+pub fn fixed(plot: Plot) -> Plot {
+    plot.allow_drag(false)
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_axis_zoom_drag(false)
+}
+
+/// A unit with the prefix that keeps an axis's numbers short.
+pub struct Scale {
+    /// From the unit without a prefix.
+    pub factor: f64,
+    pub unit: String,
+}
+
+impl Scale {
+    pub fn fitting(unit: &str, values: impl Iterator<Item = f64>) -> Self {
+        const PREFIXES: [(&str, f64); 6] =
+            [("", 1.0), ("m", 1e3), ("µ", 1e6), ("n", 1e9), ("p", 1e12), ("f", 1e15)];
+        let largest = values.map(f64::abs).fold(0.0, f64::max);
+        let fitting =
+            PREFIXES.into_iter().find(|(_, factor)| largest * factor >= 0.5 && !unit.is_empty());
+        let (prefix, factor) = fitting.unwrap_or(PREFIXES[0]);
+        Self { factor, unit: format!("{prefix}{unit}") }
+    }
 }
 
 fn label(mark: &GridMark) -> String {
@@ -45,12 +74,11 @@ fn ticks(axis: &GridInput) -> Vec<GridMark> {
 }
 
 pub fn current_ui(ui: &mut Ui, state: &State) {
-    let tone = Palette::of(ui).accent;
-    strip_ui(ui, state, ("Current", "pA"), tone, |readings| readings.current.0 * 1e12);
+    strip_ui(ui, state, ("Current", "A"), Palette::of(ui).accent, |readings| readings.current.0);
 }
 
 pub fn z_ui(ui: &mut Ui, state: &State) {
-    strip_ui(ui, state, ("Z", "nm"), Palette::of(ui).good, |readings| readings.z.0 * 1e9);
+    strip_ui(ui, state, ("Z", "m"), Palette::of(ui).good, |readings| readings.z.0);
 }
 
 fn strip_ui(
@@ -60,49 +88,23 @@ fn strip_ui(
     tone: Color32,
     value: fn(&Readings) -> f64,
 ) {
+    let trace = &state.bench.trace;
+    let scale = Scale::fitting(unit, trace.iter().map(|sample| value(&sample.readings)));
     ui.horizontal(|ui| {
         text::strong(ui, name);
-        text::caption(ui, format!("{unit} over the last minute"));
+        text::caption(ui, format!("{} over the last minute", scale.unit));
     });
-    let trace = &state.bench.trace;
     let point = |sample: &Sample| {
         let age_s = trace.back()?.at.duration_since(sample.at).as_secs_f64();
-        (age_s <= STRIP_S).then(|| [-age_s, value(&sample.readings)])
+        (age_s <= STRIP_S).then(|| [-age_s, value(&sample.readings) * scale.factor])
     };
     let points: Vec<[f64; 2]> = trace.iter().filter_map(point).collect();
     let tone = if state.readings_are_fresh() { tone } else { Palette::of(ui).faint };
-    plot(ui, name, TICK_SPACING)
+    let line = Line::new(name, points).color(tone).width(1.2).allow_band(false);
+    fixed(plot(ui, name, TICK_SPACING))
         .include_x(-STRIP_S)
         .include_x(0.0)
         .set_margin_fraction(egui::vec2(0.0, 0.15))
         .show_axes([false, true])
-        .allow_drag(false)
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false)
-        .show(ui, |plot| {
-            plot.line(Line::new(name, points).color(tone).width(1.2).allow_band(false));
-        });
-}
-
-pub fn spectrum_ui(ui: &mut Ui, state: &State) {
-    let latest = state.bench.spectrum.as_ref();
-    let Some((spectrum, current)) = latest.and_then(|s| Some((s, s.traces.first()?))) else {
-        text::strong(ui, "Spectrum");
-        return widgets::empty(ui, ui.available_height(), icon::SPECTRUM, "No spectrum yet");
-    };
-    ui.horizontal(|ui| {
-        text::strong(ui, "Spectrum").on_hover_text(format!(
-            "At {:.3}, stabilised at {}",
-            spectrum.position, spectrum.settings
-        ));
-        text::caption(ui, "pA against V");
-        widgets::simulated_chip(ui, spectrum.simulated);
-    });
-    let pairs = spectrum.bias_v.iter().zip(&current.values);
-    let points: Vec<[f64; 2]> =
-        pairs.map(|(&volts, &amps)| [volts.into(), f64::from(amps) * 1e12]).collect();
-    let line = Line::new("Current", points).color(Palette::of(ui).caution).width(1.5);
-    plot(ui, spectrum.started, TICK_SPACING).show(ui, |plot| plot.line(line));
+        .show(ui, |plot| plot.line(line));
 }

@@ -1,70 +1,101 @@
-//! Turns heights into colours.
+//! Turns a channel's values into colours.
 
 use egui::{Color32, ColorImage};
 
-use crate::state::Scan;
+/// What any graphics card takes.
+const MOST_PIXELS: usize = 2048;
 
+/// All grow evenly in lightness.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum ColorMap {
     #[default]
     Inferno,
     Viridis,
+    Cividis,
     Grey,
 }
 
 impl ColorMap {
-    /// `level` runs from 0 for the lowest to 1 for the highest.
-    pub fn color(self, level: f32) -> Color32 {
-        let level = f64::from(level.clamp(0.0, 1.0));
-        let color = match self {
-            Self::Inferno => colorous::INFERNO.eval_continuous(level),
-            Self::Viridis => colorous::VIRIDIS.eval_continuous(level),
-            Self::Grey => colorous::GREYS.eval_continuous(1.0 - level),
-        };
-        Color32::from_rgb(color.r, color.g, color.b)
+    pub const NAMED: [(Self, &str); 4] = [
+        (Self::Inferno, "Inferno"),
+        (Self::Viridis, "Viridis"),
+        (Self::Cividis, "Cividis"),
+        (Self::Grey, "Grey"),
+    ];
+
+    /// From the lowest to the highest.
+    pub fn table(self) -> [Color32; 256] {
+        std::array::from_fn(|step| {
+            let level = step as f64 / 255.0;
+            let color = match self {
+                Self::Inferno => colorous::INFERNO.eval_continuous(level),
+                Self::Viridis => colorous::VIRIDIS.eval_continuous(level),
+                Self::Cividis => colorous::CIVIDIS.eval_continuous(level),
+                Self::Grey => colorous::GREYS.eval_continuous(1.0 - level),
+            };
+            Color32::from_rgb(color.r, color.g, color.b)
+        })
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Levelling {
+    Plane,
+    /// The plane, and then each line's median.
+    Lines,
+    Raw,
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub struct Look {
     pub map: ColorMap,
-    pub is_raw: bool,
+    pub levelling: Levelling,
     /// Otherwise the scale leaves out the extremes, so that one spike cannot flatten the rest.
     pub is_full_range: bool,
 }
 
 pub struct Picture {
-    pub image: ColorImage,
-    /// The height between the two ends of the colour scale.
-    pub span_m: f32,
+    /// As they are shown. Levelled ones count from the bottom of the colour scale.
+    pub values: Vec<f32>,
+    pub width: usize,
+    /// The values at the two ends of the colour scale.
+    pub ends: (f32, f32),
+    pub colors: [Color32; 256],
 }
 
-pub fn paint(scan: &Scan, look: Look) -> Picture {
-    let size = [scan.settings.pixels as usize, scan.settings.lines as usize];
-    let mut heights = scan.heights_m.clone();
-    if !look.is_raw {
-        data::level(&mut heights, size[0]);
+impl Picture {
+    pub fn new(values: &[f32], size: (usize, usize), look: Look) -> Self {
+        let (mut values, width) = data::thinned(values, size, MOST_PIXELS);
+        if look.levelling != Levelling::Raw {
+            data::level(&mut values, width);
+        }
+        if look.levelling == Levelling::Lines {
+            for row in values.chunks_mut(width) {
+                let (median, _) = data::value_range(row, 0.5);
+                row.iter_mut().for_each(|value| *value -= median);
+            }
+        }
+        let mut ends = data::value_range(&values, if look.is_full_range { 0.0 } else { 0.005 });
+        if look.levelling != Levelling::Raw {
+            values.iter_mut().for_each(|value| *value -= ends.0);
+            ends = (0.0, ends.1 - ends.0);
+        }
+        Self { values, width, ends, colors: look.map.table() }
     }
-    let (low, high) = range(&heights, if look.is_full_range { 0.0 } else { 0.005 });
-    let colors: [Color32; 256] = std::array::from_fn(|step| look.map.color(step as f32 / 255.0));
-    let color = |height: f32| {
-        // The cast saturates, and makes the NaN of a flat image zero.
-        let step = ((height - low) / (high - low) * 255.0) as u8;
-        if height.is_nan() { Color32::TRANSPARENT } else { colors[usize::from(step)] }
-    };
-    Picture {
-        image: ColorImage::new(size, heights.into_iter().map(color).collect()),
-        span_m: high - low,
-    }
-}
 
-/// The lowest and highest of the measured heights, once `tail` of them is left out at each end.
-fn range(heights: &[f32], tail: f32) -> (f32, f32) {
-    let mut measured: Vec<f32> = heights.iter().copied().filter(|h| h.is_finite()).collect();
-    let Some(last) = measured.len().checked_sub(1) else { return (0.0, 0.0) };
-    let skipped = (last as f32 * tail) as usize;
-    let mut ranked = |rank| *measured.select_nth_unstable_by(rank, f32::total_cmp).1;
-    (ranked(skipped), ranked(last - skipped))
+    pub fn size(&self) -> (usize, usize) {
+        (self.width, self.values.len() / self.width)
+    }
+
+    pub fn image(&self) -> ColorImage {
+        let (low, high) = self.ends;
+        let color = |value: &f32| {
+            // The cast saturates, and makes the NaN of a flat image zero.
+            let step = ((value - low) / (high - low) * 255.0) as u8;
+            if value.is_finite() { self.colors[usize::from(step)] } else { Color32::TRANSPARENT }
+        };
+        ColorImage::new(self.size().into(), self.values.iter().map(color).collect())
+    }
 }
 
 #[cfg(test)]
@@ -72,11 +103,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_scale_ignores_a_spike_and_what_is_not_measured() {
-        let mut heights: Vec<f32> = (0..1000).map(|index| (index % 10) as f32).collect();
-        heights.extend([1e6, f32::NAN]);
-        assert_eq!(range(&heights, 0.005), (0.0, 9.0));
-        assert_eq!(range(&heights, 0.0), (0.0, 1e6));
-        assert_eq!(range(&[f32::NAN], 0.005), (0.0, 0.0));
+    fn levelling_by_lines_takes_out_a_jump_between_them_and_keeps_a_bump() {
+        let mut values: Vec<f32> =
+            (0..400).map(|index| if index < 200 { 0.0 } else { 5.0 }).collect();
+        (values[30], values[399]) = (1.0, f32::NAN);
+        let look = Look { map: ColorMap::Grey, levelling: Levelling::Lines, is_full_range: true };
+        let picture = Picture::new(&values, (20, 20), look);
+        assert_eq!((picture.ends, picture.values[30], picture.values[300]), ((0.0, 1.0), 1.0, 0.0));
+        assert_eq!(picture.image()[(19, 19)], Color32::TRANSPARENT);
     }
 }

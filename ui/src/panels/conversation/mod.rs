@@ -1,21 +1,22 @@
 //! The conversation: past and present runs, the open question, and the field to type in.
 
+mod composer;
 mod progress;
 mod question;
 mod tail;
 mod transcript;
 
-use api::{Error, ModeChoice, Request};
-use egui::{Frame, Id, Key, KeyboardShortcut, Margin, Modifiers, Panel, ScrollArea, TextEdit, Ui};
+use std::collections::HashMap;
 
-use super::{Link, View};
+use api::{Request, RunId, Status};
+use egui::{Frame, Margin, Rect, Ui, UiBuilder, Vec2};
+
+use super::{Answer, Link, Panel, View};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
+use crate::state::{Calls, RunLog};
 
 const RUNS_SHOWN: usize = 20;
-const FOCUS: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::L);
-const MODES: [(ModeChoice, &str); 3] =
-    [(ModeChoice::Auto, "Auto"), (ModeChoice::Agent, "Agent"), (ModeChoice::Chat, "Chat")];
 const EXAMPLES: [(&str, &str); 4] = [
     (icon::BENCH, "Scan a 20 nm frame at -1.2 V and 50 pA"),
     (icon::SPECTRUM, "Take a spectrum from -1 V to 1 V"),
@@ -25,27 +26,26 @@ const EXAMPLES: [(&str, &str); 4] = [
 
 #[derive(Default)]
 pub struct Conversation {
-    message: String,
-    mode: ModeChoice,
-    /// Why the last message started no run.
-    error: Option<Error>,
-    has_had_focus: bool,
+    pub composer: composer::Composer,
     tail: tail::Tail,
     question: question::Card,
+    /// The room that a finished run took and the entries it had, so that it costs nothing out of view.
+    measured: HashMap<RunId, (Vec2, usize)>,
 }
 
-impl super::Panel for Conversation {
+impl Panel for Conversation {
     fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         if view.state.unsent.is_some() {
             view.links.push(Link::TakeUnsent);
         }
         let margin = Margin { left: 12, right: 12, top: 8, bottom: 12 };
-        let composer = Panel::bottom("composer").frame(Frame::new().inner_margin(margin));
-        composer.show_separator_line(false).show(ui, |ui| {
+        let composer = egui::Panel::bottom("composer").frame(Frame::new().inner_margin(margin));
+        let has_sent = composer.show_separator_line(false).show(ui, |ui| {
             progress::progress_ui(ui, view.state);
-            self.composer_ui(ui, view);
+            self.composer.ui(ui, view)
         });
-        if view.state.question().is_some_and(|question| self.question.turn_to(question)) {
+        if view.state.question().is_some_and(|asked| self.question.turn_to(asked)) || has_sent.inner
+        {
             self.tail.follow();
         }
         let shown = self.tail.scroll_area().show(ui, |ui| {
@@ -54,27 +54,20 @@ impl super::Panel for Conversation {
         });
         self.tail.keep_up(ui, &shown);
     }
+
+    fn reply(&mut self, asked: &Request, answer: &Answer, calls: &mut Calls) -> bool {
+        self.question.reply(asked, answer, calls)
+    }
 }
 
 impl Conversation {
-    /// Goes after whatever has been typed.
-    pub fn compose(&mut self, text: &str) {
-        self.message = [&self.message, text].join("\n").trim_start().into();
-        self.has_had_focus = false;
-    }
-
-    /// Nothing that was typed is lost: a message that started no run comes back, before any newer text.
-    pub fn restore(&mut self, message: &str, error: Error) {
-        self.message = [message, &self.message].join("\n").trim_end().into();
-        self.error = Some(error);
-    }
-
     fn runs_ui(&mut self, ui: &mut Ui, view: &mut View) {
         let runs = &view.state.history.runs;
         let shown = &runs[runs.len().saturating_sub(RUNS_SHOWN)..];
         match shown.first() {
             None => self.welcome_ui(ui),
             Some(first) if first.run.id.0 > 1 => {
+                self.measured.retain(|id, _| *id >= first.run.id);
                 if ui.link("Earlier runs").clicked() {
                     view.links.push(Link::Page(super::RUNS));
                 }
@@ -82,10 +75,26 @@ impl Conversation {
             Some(_) => {}
         }
         for log in shown {
-            ui.push_id(log.run.id, |ui| transcript::run_ui(ui, log, view));
+            log.load(view.calls);
+            ui.scope_builder(UiBuilder::new().id_salt(log.run.id), |ui| self.run_ui(ui, log, view));
         }
         if let Some(question) = view.state.question() {
-            self.question.ui(ui, question, self.message.trim().is_empty(), view);
+            self.question.ui(ui, question, self.composer.is_empty(), view);
+        }
+    }
+
+    fn run_ui(&mut self, ui: &mut Ui, log: &RunLog, view: &mut View) {
+        let width = ui.available_width();
+        if let Some(&(size, entries)) = self.measured.get(&log.run.id)
+            && (size.x, entries) == (width, log.entries.len())
+            && !ui.is_rect_visible(Rect::from_min_size(ui.cursor().min, size))
+        {
+            return ui.set_min_size(size);
+        }
+        transcript::run_ui(ui, log, view);
+        if log.run.status != Status::Running {
+            let size = Vec2::new(width, ui.min_rect().height());
+            self.measured.insert(log.run.id, (size, log.entries.len()));
         }
     }
 
@@ -105,60 +114,8 @@ impl Conversation {
                 widgets::note(ui, palette.accent, symbol, |ui| drop(ui.label(example)));
             });
             if card.clicked() {
-                (self.message, self.has_had_focus) = (example.into(), false);
+                self.composer.compose(example);
             }
         }
-    }
-
-    fn composer_ui(&mut self, ui: &mut Ui, view: &mut View) {
-        let palette = Palette::of(ui);
-        if let Some(error) = &self.error {
-            widgets::error(ui, &error.message);
-        }
-        let id = Id::unique("message");
-        let is_called = ui.input_mut(|input| input.consume_shortcut(&FOCUS));
-        if !std::mem::replace(&mut self.has_had_focus, true) || is_called {
-            ui.memory_mut(|memory| memory.request_focus(id));
-        }
-        let has_focus = ui.memory(|memory| memory.has_focus(id));
-        let outline = if has_focus { palette.accent.gamma_multiply(0.7) } else { palette.border };
-        let frame = widgets::card_frame(ui).stroke((1.0, outline)).inner_margin(space::S);
-        widgets::full_width(ui, frame, |ui| {
-            let edit = TextEdit::multiline(&mut self.message)
-                .id(id)
-                .hint_text("Ask, teach a rule, or type a script")
-                .frame(Frame::new().inner_margin(space::XS))
-                .desired_rows(1)
-                .desired_width(f32::INFINITY)
-                .return_key(KeyboardShortcut::new(Modifiers::SHIFT, Key::Enter));
-            let scroll = ScrollArea::vertical().max_height(140.0).min_scrolled_height(140.0);
-            if scroll.show(ui, |ui| ui.add(edit)).inner.changed() {
-                self.error = None;
-            }
-            let can_send = !view.state.is_busy() && !self.message.trim().is_empty();
-            let mut sends = has_focus && super::first_press(ui, Key::Enter, |held| held.is_none());
-            let modes = |ui: &mut Ui| {
-                widgets::segmented(ui, &mut self.mode, &MODES);
-                text::caption(ui, mode_help(self.mode));
-            };
-            widgets::row(ui, modes, |ui| {
-                let send = widgets::primary_button(ui, icon::SEND);
-                sends |= ui.add_enabled(can_send, send).on_hover_text("Send (Enter)").clicked();
-            });
-            if sends && can_send {
-                let text = std::mem::take(&mut self.message).trim().to_owned();
-                view.calls.send(Request::Say { text, mode: self.mode });
-                (self.error, self.has_had_focus) = (None, false);
-                self.tail.follow();
-            }
-        });
-    }
-}
-
-fn mode_help(mode: ModeChoice) -> &'static str {
-    match mode {
-        ModeChoice::Auto => "Acts only when asked to",
-        ModeChoice::Agent => "Works the instrument",
-        ModeChoice::Chat => "Cannot act",
     }
 }

@@ -1,11 +1,13 @@
-//! The card on which the operator approves a plan or confirms a rule.
+//! The card on which the operator approves a plan, or confirms or edits a rule.
 
-use api::{Answer, Ask, PlanView, Question, QuestionId, Request, Scope};
-use egui::{Key, KeyboardShortcut, Modifiers, Ui};
+use api::{Answer, Ask, PlanView, Question, QuestionId, Request, Response, RuleReview, Scope};
+use egui::{Id, Key, KeyboardShortcut, Modifiers, Ui};
 
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
-use crate::panels::{View, first_press, review};
+use crate::panels::editor::{self, Dialect, Editor};
+use crate::panels::{self, View, first_press, review};
+use crate::state::{Calls, Fetched};
 
 const AGREE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 /// A click or key that comes sooner was meant for whatever was there before.
@@ -14,11 +16,17 @@ const UNSEEN_FOR_S: f64 = 0.4;
 pub struct Card {
     shown: Option<QuestionId>,
     scope: Scope,
+    /// The proposed rule, as the operator is rewriting it.
+    edited: Option<String>,
+    review: Fetched,
+    /// Adds the edited rule. The proposal holds what it affects until that has succeeded.
+    replacement: Option<Request>,
 }
 
 impl Default for Card {
     fn default() -> Self {
-        Self { shown: None, scope: Scope::Microscope }
+        let (scope, review) = (Scope::Microscope, Fetched::default());
+        Self { shown: None, scope, edited: None, review, replacement: None }
     }
 }
 
@@ -32,6 +40,15 @@ impl Card {
         is_new
     }
 
+    pub fn reply(&mut self, asked: &Request, answer: &panels::Answer, calls: &mut Calls) -> bool {
+        if self.replacement.take_if(|sent| sent == asked).is_some()
+            && let (Ok(_), Some(question)) = (answer, self.shown)
+        {
+            calls.send(Request::Answer { question, answer: Answer::No });
+        }
+        self.review.take(asked, answer)
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, question: &Question, takes_keys: bool, view: &mut View) {
         let palette = Palette::of(ui);
         let mut answer = None;
@@ -42,22 +59,26 @@ impl Card {
                 let tone = if is_routine { palette.accent } else { palette.caution };
                 widgets::toned_card(ui, tone, &plan_heading(plan), |ui| {
                     review::plan_ui(ui, plan, ui.ctx().content_rect().height() * 0.33);
-                    answer = buttons_ui(ui, ["Approve", "Decline"], takes_keys && is_routine)
-                        .map(|agrees| if agrees { Answer::Yes } else { Answer::No });
+                    widgets::controls(ui, |ui| {
+                        let takes_keys = takes_keys && is_routine;
+                        answer = agree_ui(ui, "Approve", takes_keys).then_some(Answer::Yes);
+                        if ui.add(widgets::button("Decline")).clicked() {
+                            answer = Some(Answer::No);
+                        }
+                        if takes_keys {
+                            let keys = ui.ctx().format_shortcut(&AGREE);
+                            ui.label(Font::Caption.text(keys).color(palette.faint));
+                        }
+                    });
                 });
             }
             Ask::Rule { words, review, .. } => {
                 let heading = widgets::labelled(icon::RULES, "Keep this as a rule?");
                 widgets::toned_card(ui, palette.accent, &heading, |ui| {
-                    review::quote_ui(ui, words);
-                    text::code(ui, &review.rule);
-                    review::rule_review_ui(ui, review);
-                    widgets::controls(ui, |ui| {
-                        text::caption(ui, "Holds for this");
-                        review::scope_ui(ui, &mut self.scope);
-                    });
-                    answer = buttons_ui(ui, ["Confirm", "Dismiss"], takes_keys)
-                        .map(|agrees| if agrees { Answer::YesFor(self.scope) } else { Answer::No });
+                    if *words != review.rule {
+                        review::quote_ui(ui, words);
+                    }
+                    answer = self.rule_ui(ui, review, takes_keys, view);
                 });
             }
         }
@@ -66,6 +87,60 @@ impl Card {
             view.calls.send_once(Request::Answer { question: question.id, answer });
         }
     }
+
+    fn rule_ui(
+        &mut self,
+        ui: &mut Ui,
+        proposed: &RuleReview,
+        takes_keys: bool,
+        view: &mut View,
+    ) -> Option<Answer> {
+        let id = Id::unique("edited rule");
+        let reviewed = if self.edited.is_some() {
+            self.edit_ui(ui, id, view)
+        } else {
+            text::code(ui, &proposed.rule);
+            review::rule_review_ui(ui, proposed);
+            Some(proposed.rule.clone())
+        };
+        widgets::controls(ui, |ui| {
+            text::caption(ui, "Holds for this");
+            review::scope_ui(ui, &mut self.scope);
+        });
+        widgets::controls(ui, |ui| {
+            let can_confirm = reviewed.is_some() && self.replacement.is_none();
+            let agrees = ui.add_enabled_ui(can_confirm, |ui| agree_ui(ui, "Confirm", takes_keys));
+            let edit = widgets::button(widgets::labelled(icon::EDIT, "Edit"));
+            if self.edited.is_none() && ui.add(edit).clicked() {
+                editor::place_cursor(ui, id, proposed.rule.chars().count());
+                self.edited = Some(proposed.rule.clone());
+            }
+            if ui.add(widgets::button("Dismiss")).clicked() {
+                return Some(Answer::No);
+            }
+            let rule = reviewed.filter(|_| agrees.inner)?;
+            if rule == proposed.rule {
+                return Some(Answer::YesFor(self.scope));
+            }
+            let add = self.replacement.insert(Request::AddRule { rule, scope: self.scope });
+            view.calls.send(add.clone());
+            None
+        })
+    }
+
+    /// Returns the rule once what is shown is the review of exactly what is typed.
+    fn edit_ui(&mut self, ui: &mut Ui, id: Id, view: &mut View) -> Option<String> {
+        let mut editor = Editor { id, text: self.edited.as_mut()?, dialect: Dialect::Rule };
+        editor.field_ui(ui, |edit| widgets::field(edit.desired_rows(1).return_key(None), ""));
+        editor.advice_ui(ui);
+        let request = Request::ReviewRule { rule: editor.text.clone() };
+        let Ok(Response::Review(review)) = self.review.get(request.clone(), view.calls)? else {
+            return None;
+        };
+        review::rule_review_ui(ui, review);
+        let rule = review.rule.clone();
+        self.review.answers(&request).then_some(rule)
+    }
 }
 
 fn plan_heading(plan: &PlanView) -> String {
@@ -73,18 +148,9 @@ fn plan_heading(plan: &PlanView) -> String {
     widgets::labelled(icon::STEPS, &format!("Run this plan on {place}?"))
 }
 
-/// Returns whether the operator agreed, once they have chosen.
-fn buttons_ui(ui: &mut Ui, [yes, no]: [&str; 2], takes_keys: bool) -> Option<bool> {
-    widgets::controls(ui, |ui| {
-        let agrees =
-            ui.add(widgets::primary_button(ui, widgets::labelled(icon::CHECK, yes))).clicked();
-        let declines = ui.add(widgets::button(no)).clicked();
-        if takes_keys {
-            let hint = format!("{} to {}", ui.ctx().format_shortcut(&AGREE), yes.to_lowercase());
-            ui.label(Font::Caption.text(hint).color(Palette::of(ui).faint));
-        }
-        let agrees =
-            agrees || (takes_keys && first_press(ui, AGREE.logical_key, |held| held.command));
-        (agrees || declines).then_some(!declines)
-    })
+fn agree_ui(ui: &mut Ui, label: &str, takes_keys: bool) -> bool {
+    ui.add(widgets::primary_button(ui, widgets::labelled(icon::CHECK, label))).clicked()
+        || (takes_keys
+            && ui.is_enabled()
+            && first_press(ui, AGREE.logical_key, |held| held.command))
 }

@@ -1,22 +1,37 @@
 //! One run as a conversation: the request, the work folded away, and the reply.
 
+use std::collections::HashSet;
+
 use api::{Body, Entry, Outcome, Request, Scope, Status};
 use egui::{Color32, Frame, Margin, Ui};
 
+use crate::design::markdown::markdown;
 use crate::design::tokens::{Font, Palette, RADIUS, space};
 use crate::design::{icon, text, widgets};
+use crate::panels::thumbnail::{files_ui, saved_file};
 use crate::panels::{Link, View, review, runs};
 use crate::state::RunLog;
 
+const SHOWN_CARDS: usize = 40;
 const SHOWN_WRITES: usize = 50;
+const SHOWN_FILES: usize = 8;
+const THUMBNAIL: f32 = 76.0;
 
 pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
     let palette = Palette::of(ui);
-    log.load(view.calls);
     bubble_ui(ui, &log.run.request);
+    let reply = log.entries.iter().rev().find_map(|entry| match &entry.body {
+        Body::Reply { text } => Some(text.as_str()),
+        _ => None,
+    });
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = space::XS;
-        for group in log.entries.chunk_by(|a, b| is_write(a) && is_write(b)) {
+        let groups = log.entries.chunk_by(|a, b| is_write(a) && is_write(b));
+        let groups: Vec<_> = groups.rev().take(SHOWN_CARDS + 1).collect();
+        if groups.len() > SHOWN_CARDS && ui.link(Font::Caption.text("Earlier steps")).clicked() {
+            view.links.push(Link::Run(log.run.id, None));
+        }
+        for &group in groups.iter().take(SHOWN_CARDS).rev() {
             ui.push_id(group[0].id, |ui| match group {
                 // The first is the request; the others were sent during the run.
                 [Entry { id, body: Body::Operator { text }, .. }]
@@ -24,23 +39,40 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
                 {
                     bubble_ui(ui, text);
                 }
+                [entry] if is_quoted(&entry.body, reply) => {}
                 [entry] if !is_write(entry) => entry_ui(ui, entry, view),
                 writes => writes_ui(ui, writes),
             });
         }
     });
-    if let Some((_, draft)) = view.state.history.draft.as_ref().filter(|(id, _)| *id == log.run.id)
-    {
-        text::prose(ui, draft, palette.muted);
+    let saved = log.entries.iter().rev().filter(|entry| saved_file(entry).is_some());
+    let saved: Vec<_> = saved.take(SHOWN_FILES).collect();
+    if !saved.is_empty() {
+        files_ui(ui, saved.into_iter().rev(), THUMBNAIL, view);
+    }
+    let draft = view.state.history.draft.as_ref().filter(|(id, _)| *id == log.run.id);
+    match (reply, draft) {
+        (Some(reply), _) => markdown(ui, &news(reply, &log.entries), palette.text),
+        (None, Some((_, draft))) => markdown(ui, draft, palette.muted),
+        (None, None) => {}
     }
     if log.run.status != Status::Running {
-        ui.horizontal(|ui| {
+        let copy = |ui: &mut Ui| {
+            if let Some(reply) = reply
+                && widgets::icon_button(ui, icon::COPY, "Copy the reply", false).clicked()
+            {
+                ui.ctx().copy_text(reply.into());
+            }
+        };
+        let marks = |ui: &mut Ui| {
             if ui.link(Font::Caption.text(format!("Run {}", log.run.id))).clicked() {
                 view.links.push(Link::Run(log.run.id, None));
             }
             runs::chips_ui(ui, &log.run);
-        });
-        ui.add_space(space::S);
+        };
+        ui.add_space(-space::XS);
+        widgets::row(ui, marks, copy);
+        ui.add_space(space::XS);
     }
 }
 
@@ -49,6 +81,33 @@ fn bubble_ui(ui: &mut Ui, message: &str) {
     widgets::full_width(ui, bubble.inner_margin(Margin::symmetric(12, 8)), |ui| {
         ui.label(message);
     });
+}
+
+/// Whether the reply says all that this entry does.
+fn is_quoted(body: &Body, reply: Option<&str>) -> bool {
+    let (Body::Notice { text } | Body::Reading { text, .. } | Body::Refusal { reason: text, .. }) =
+        body
+    else {
+        return false;
+    };
+    reply.is_some_and(|reply| reply.contains(text.as_str()))
+}
+
+/// A reply without the confirmed writes, which stand above it already.
+fn news(reply: &str, entries: &[Entry]) -> String {
+    let is_confirmed =
+        |body: &&Body| matches!(body, Body::Outcome { outcome: Outcome::Confirmed, .. });
+    let confirmed = entries.iter().map(|entry| &entry.body).filter(is_confirmed);
+    // A long report lists only the two ends of its plan.
+    let ends = confirmed.clone().take(SHOWN_WRITES).chain(confirmed.rev().take(SHOWN_WRITES));
+    let listed: HashSet<String> = ends.map(ToString::to_string).collect();
+    let is_gap =
+        |line: &str| !listed.is_empty() && line.starts_with('…') && line.ends_with("more steps …");
+    reply
+        .lines()
+        .filter(|line| !listed.contains(*line) && !is_gap(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn is_write(entry: &Entry) -> bool {
@@ -77,10 +136,6 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
                 text::prose(ui, &body.to_string(), palette.text);
             });
         }
-        Body::Reply { text } => {
-            ui.add_space(2.0);
-            text::prose(ui, text, palette.text);
-        }
         Body::Tokens(tokens) => drop(text::caption(ui, tokens.to_string())),
         Body::Learned { .. } => remark(ui, palette.good, icon::PIN),
         Body::Notice { .. } | Body::Approval { granted: false, .. } => {
@@ -97,8 +152,9 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
                 }
             });
         }
-        // The bubble, the question's card and the Runs panel show these.
+        // These have places of their own.
         Body::Operator { .. }
+        | Body::Reply { .. }
         | Body::Approval { granted: true, .. }
         | Body::Proposal { .. }
         | Body::Summary { .. }
