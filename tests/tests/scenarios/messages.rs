@@ -201,11 +201,11 @@ async fn an_overflow_compresses_and_is_tried_again_once() {
 
 #[tokio::test(start_paused = true)]
 async fn when_a_provider_fails_the_approved_plan_is_whole_and_nothing_follows() {
-    let moves = [Call("act", "bias 2 V; setpoint 50 pA"), Fail, Call("act", "scan")];
+    let moves = [Call("act", "setpoint 50 pA; bias 2 V"), Fail, Call("act", "scan")];
     let (rig, _) = rig_with(true, &moves);
     let run = begin(&rig, "Scan at 2 V and 50 pA").await.await.unwrap();
     assert!(run.status == Status::Failed && run.reply.contains("the model is down"));
-    assert_eq!(rig.written(), ["bias 2 V", "setpoint 50 pA"]);
+    assert_eq!(rig.written(), ["setpoint 50 pA", "bias 2 V"]);
     assert_eq!(run.tokens.map(|tokens| tokens.input), Some(100));
 }
 
