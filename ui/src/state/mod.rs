@@ -248,6 +248,9 @@ impl State {
                 calls.send_once(Request::MemoryStats);
                 self.long_term.apply(response).into_iter().for_each(|news| self.tell(news, false));
             }
+            (_, Response::Provider(api::ProviderResponse::SayNext { text, mode })) => {
+                calls.send(Request::Say { text, mode });
+            }
             (_, Response::Verified(text)) => self.tell(text, false),
             (_, Response::Compressed(compression)) => {
                 let Compression { before, after, .. } = compression;
@@ -267,7 +270,11 @@ impl State {
     fn apply_failure(&mut self, call: Call, error: Error) {
         let Call::Service(request) = call else { return self.tell(error.message, true) };
         match request {
-            Request::Say { text, .. } => self.unsent = Some((text, error)),
+            Request::Say { text, .. }
+            | Request::Provider(api::ProviderRequest::Tell { text, .. }) => {
+                let earlier = self.unsent.take().map(|(earlier, _)| earlier + "\n");
+                self.unsent = Some((earlier.unwrap_or_default() + &text, error));
+            }
             Request::Stop => self.raise(format!("Stop was not confirmed: {error}")),
             Request::Withdraw => self.raise(format!("Withdraw was not confirmed: {error}")),
             Request::Context => self.context = Some(Err(error.message)),

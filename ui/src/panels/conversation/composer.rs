@@ -1,6 +1,6 @@
 //! The field in which the operator types, with its history and the mode.
 
-use api::{Error, ModeChoice, Request};
+use api::{Error, ModeChoice, ProviderRequest, Request};
 use egui::{Frame, Id, Key, KeyboardShortcut, Modifiers, ScrollArea, Ui};
 use script::{Rule, Script};
 
@@ -11,6 +11,7 @@ use crate::panels::{View, first_press};
 use crate::state::State;
 
 const FOCUS: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::L);
+const DURING_A_RUN: &str = "Approved steps go on";
 const MODES: [(ModeChoice, &str); 3] =
     [(ModeChoice::Auto, "Auto"), (ModeChoice::Agent, "Agent"), (ModeChoice::Chat, "Chat")];
 
@@ -57,11 +58,11 @@ impl Composer {
         let frame = widgets::card_frame(ui).stroke((1.0, outline)).inner_margin(space::S);
         widgets::full_width(ui, frame, |ui| {
             self.field_ui(ui, id);
-            let can_send = !view.state.is_busy() && !self.is_empty();
+            let (can_send, is_busy) = (!self.is_empty(), view.state.is_busy());
             let mut sends = has_focus && first_press(ui, Key::Enter, |held| held.is_none());
             let modes = |ui: &mut Ui| {
                 widgets::segmented(ui, &mut self.mode, &MODES);
-                text::caption(ui, self.help());
+                text::caption(ui, if is_busy { DURING_A_RUN } else { self.help() });
             };
             widgets::row(ui, modes, |ui| {
                 let send = widgets::primary_button(ui, icon::SEND);
@@ -69,7 +70,10 @@ impl Composer {
             });
             if sends && can_send {
                 let text = std::mem::take(&mut self.message).trim().to_owned();
-                view.calls.send(Request::Say { text, mode: self.mode });
+                view.calls.send(match is_busy {
+                    true => ProviderRequest::Tell { text, mode: self.mode }.into(),
+                    false => Request::Say { text, mode: self.mode },
+                });
                 (self.error, self.has_had_focus) = (None, false);
             }
             sends && can_send

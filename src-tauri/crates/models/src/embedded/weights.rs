@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::quantized::{GgmlDType, QTensor};
@@ -39,6 +40,8 @@ const HEADS: u32 = 15;
 const KEY_VALUE_HEADS: u32 = 5;
 const HEAD_WIDTH: u32 = WIDTH / HEADS;
 const QUANTISATION: GgmlDType = GgmlDType::Q8_0;
+/// Another installed version may still want its own weights.
+const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// Each layer's tensors, by their names in the base model and in GGUF.
 const NORMS: [(&str, &str); 2] =
@@ -60,11 +63,14 @@ pub fn prepared_path(folder: &Path) -> PathBuf {
 
 pub fn open(path: &Path) -> Result<ModelWeights, Error> {
     let mut reader = BufReader::new(File::open(path).map_err(Error::at(path))?);
+    // Marks them as in use. A folder that cannot be written to loses nothing either.
+    let _ =
+        File::options().write(true).open(path).and_then(|it| it.set_modified(SystemTime::now()));
     let content = gguf_file::Content::read(&mut reader)?;
     Ok(ModelWeights::from_gguf(content, &mut reader, &Device::Cpu)?)
 }
 
-/// Writes the file whole or not at all, and removes those of other adapters.
+/// Writes the file whole or not at all, and removes those that have long been unused.
 pub fn prepare(
     base: &Path,
     folder: &Path,
@@ -81,7 +87,9 @@ pub fn prepare(
     write(&partial, &merge(&WEIGHTS.read(base)?, cancel)?)?;
     for entry in fs::read_dir(folder).map_err(Error::at(folder))?.flatten() {
         let stale = entry.path();
+        let unused = entry.metadata().and_then(|it| it.modified()).map(|used| used.elapsed());
         if stale.extension() == path.extension()
+            && matches!(unused, Ok(Ok(time)) if time > KEPT_UNUSED)
             && let Err(error) = fs::remove_file(&stale)
         {
             tracing::warn!(%error, path = %stale.display(), "could not remove old weights");
