@@ -158,3 +158,24 @@ fn the_stop_key_and_ctrl_c_each_end_a_run_in_good_order() {
     assert!(desktop.interrupt().success());
     assert_eq!(desktop.ask(&["runs"])[1]["status"], "stopped");
 }
+
+#[test]
+fn the_page_may_load_nothing_from_outside_and_has_none_of_tauris_permissions() {
+    let config: Value = serde_json::from_str(include_str!("../tauri.conf.json")).unwrap();
+    let security = config["app"]["security"].as_object().unwrap();
+    assert_eq!(security.len(), 2, "{security:?}");
+
+    let policy = security["csp"].as_str().unwrap();
+    assert!(policy.starts_with("default-src 'none';"));
+    // The last two are how Tauri's commands are reached; neither leaves the process.
+    let allowed = ["'none'", "'self'", "'wasm-unsafe-eval'", "ipc:", "http://ipc.localhost"];
+    for source in policy.split(';').flat_map(|directive| directive.split_whitespace().skip(1)) {
+        assert!(allowed.contains(&source), "{source}");
+    }
+    let [capability] = security["capabilities"].as_array().unwrap().as_slice() else { panic!() };
+    assert_eq!(
+        (&capability["permissions"], &capability["remote"]),
+        (&Value::Array(vec![]), &Value::Null)
+    );
+    assert!(!Path::new(env!("CARGO_MANIFEST_DIR")).join("capabilities").exists());
+}

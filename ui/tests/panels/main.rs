@@ -1,5 +1,8 @@
 //! Each panel, driven as an operator would, over the real service and the simulator.
 #![allow(clippy::unwrap_used, reason = "the helpers are test code too")]
 
+mod bars;
+mod bench;
 mod conversation;
+mod runs;
 mod window;

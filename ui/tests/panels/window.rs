@@ -1,9 +1,10 @@
 //! The real window's panels over the real service. Both run on one paused clock, a frame at a time.
 
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use api::{Event, Request, Response, RunReport, Update};
+use api::{ArchiveRequest, Choice, Event, GalleryRequest, Request, Response, RunReport, Update};
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
@@ -18,8 +19,8 @@ const MOST_FRAMES: usize = 400;
 pub struct Window {
     pub harness: Harness<'static, Option<App>>,
     pub rig: Rig,
-    /// What the next file dialog makes of the operator's choice; `None` cancels it.
-    pub dialog: Option<Request>,
+    /// The path that the operator gives the next file dialog; `None` cancels it.
+    pub dialog: Option<PathBuf>,
     calls: Receiver<Call>,
     inbox: Sender<Incoming>,
     events: broadcast::Receiver<Event>,
@@ -99,17 +100,25 @@ impl Window {
         }
     }
 
-    fn serve(&mut self) {
+    /// Gives the service the time of one frame.
+    pub fn serve(&mut self) {
         for call in self.calls.try_iter() {
             let (service, inbox) = (self.rig.service.clone(), self.inbox.clone());
-            let request = match &call {
-                Call::Service(request) => Some(request.clone()),
-                _ => self.dialog.take(),
+            let is_dialog = !matches!(call, Call::Service(_));
+            let (request, picked) = match (call.clone(), self.dialog.take_if(|_| is_dialog)) {
+                (Call::Service(request), _) => (Some(request), None),
+                (Call::Choose(Choice::Export(run)), Some(file)) => {
+                    (Some(Request::Archive(ArchiveRequest::Export { run, file })), None)
+                }
+                (Call::ExportMeasurement { file, channel }, Some(to)) => {
+                    (Some(Request::Gallery(GalleryRequest::Export { file, channel, to })), None)
+                }
+                (_, path) => (None, path.map(|path| Response::Text(path.display().to_string()))),
             };
             self.runtime.spawn(async move {
                 let answer = match request {
                     Some(request) => service.handle(request).await,
-                    None => Ok(Response::Done),
+                    None => Ok(picked.unwrap_or(Response::Done)),
                 };
                 inbox.send(Incoming::Reply(call, answer))
             });
@@ -117,9 +126,7 @@ impl Window {
         self.runtime.block_on(async { tokio::time::sleep(FRAME).await });
         loop {
             match self.events.try_recv() {
-                Ok(event) => {
-                    self.inbox.send(Incoming::Update(Update::Event(event.into()))).unwrap();
-                }
+                Ok(event) => self.hear(event),
                 Err(broadcast::error::TryRecvError::Lagged(_)) => {
                     self.events = self.rig.service.subscribe();
                     self.reset();
@@ -127,6 +134,15 @@ impl Window {
                 Err(_) => return,
             }
         }
+    }
+
+    pub fn hear(&self, event: Event) {
+        self.inbox.send(Incoming::Update(Update::Event(event.into()))).unwrap();
+    }
+
+    /// How long the last frame was content to wait for the next.
+    pub fn rests_for(&self) -> Duration {
+        self.harness.output().viewport_output[&egui::ViewportId::ROOT].repaint_delay
     }
 
     #[track_caller]
@@ -172,6 +188,15 @@ impl Window {
         self.find(label).unwrap().scroll_to_me();
         self.frames(3);
         self.find(label).unwrap().click();
+        self.frames(2);
+    }
+
+    pub fn drag(&mut self, from: egui::Pos2, to: egui::Pos2) {
+        self.harness.hover_at(from);
+        self.harness.drag_at(from);
+        self.harness.hover_at(from.lerp(to, 0.5));
+        self.harness.hover_at(to);
+        self.harness.drop_at(to);
         self.frames(2);
     }
 
