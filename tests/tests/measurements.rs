@@ -84,7 +84,7 @@ async fn atoms_are_288_pm_apart() {
 #[tokio::test(start_paused = true)]
 async fn the_surface_state_is_the_only_onset() {
     let onset = async |from_v, to_v, points| {
-        let sweep = Action::Spectrum(Sweep { from: Volts(from_v), to: Volts(to_v), points });
+        let sweep = Action::Spectrum(Sweep::new(Volts(from_v), Volts(to_v), points));
         Bench::new(points.into()).await.measure(sweep).await.conductance.unwrap().onset
     };
     for (from_v, to_v, points) in [(-1.0, 1.0, 256), (0.5, -0.8, 64), (-2.0, 2.0, 1024)] {

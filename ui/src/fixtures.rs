@@ -36,6 +36,7 @@ pub fn plan_question(id: QuestionId, needs_own_approval: &[&str]) -> Event {
     let plan = PlanView {
         script: "scan".into(),
         steps: vec![],
+        inherited: vec![],
         duration: Seconds(1.0),
         lowest_resistance: None,
         needs_own_approval: needs_own_approval.iter().map(ToString::to_string).collect(),

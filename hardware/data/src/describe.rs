@@ -1,6 +1,6 @@
 //! A measurement in one line, for the journal.
 
-use spm::{Amps, Image, Measurement, Meters, ScanDirection, Spectrum, Volts};
+use spm::{Amps, Image, Measurement, Meters, Quantity, ScanDirection, Spectrum};
 
 use crate::level;
 use crate::stats::roughness;
@@ -36,10 +36,15 @@ fn describe_image(image: &Image) -> String {
 
 fn describe_spectrum(spectrum: &Spectrum) -> String {
     let currents = spectrum.traces.first().map_or(&[][..], |trace| &trace.values);
-    let mut points = spectrum.bias_v.iter().zip(currents);
+    let (unit, swept) = spectrum.axis();
+    let mut points = swept.iter().zip(currents);
     let count = points.len();
-    let point = |(bias, current): (&f32, &f32)| {
-        format!("{:.3} at {:.4}", Amps(f64::from(*current)), Volts(f64::from(*bias)))
+    let point = |(at, current): (&f32, &f32)| {
+        format!(
+            "{:.3} at {:.4}",
+            Amps(f64::from(*current)),
+            Quantity { value: f64::from(*at), unit }
+        )
     };
     match (points.next().map(point), points.next_back().map(point)) {
         (Some(first), Some(last)) => format!("{count} points, {first}, {last}"),

@@ -40,6 +40,11 @@ pub fn provenance(simulated: bool) -> [(&'static str, String); 3] {
     ]
 }
 
+/// A measurement's own entries, each on one line that cannot pass for a key.
+pub fn noted(header: &spm::Header) -> impl Iterator<Item = (&str, String)> {
+    header.iter().map(|(key, value)| (key.as_str(), comment_lines(&cell(value), false).collect()))
+}
+
 /// Seven significant digits with a signed exponent, as in `-1.200000E+0`.
 pub fn number(value: impl Into<f64>) -> String {
     let text = format!("{:.6E}", value.into());

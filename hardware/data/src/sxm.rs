@@ -2,7 +2,7 @@
 
 use spm::{Channel, Feedback, Image, Plane, ScanDirection};
 
-use crate::header::{cell, comment_lines, nanonis_bytes, number, provenance};
+use crate::header::{cell, comment_lines, nanonis_bytes, noted, number, provenance};
 
 /// The image as a downward scan. Pixels that were not measured stay NaN.
 pub fn write(image: &Image, comment: &str) -> Vec<u8> {
@@ -66,6 +66,7 @@ fn header(image: &Image, channels: &[(&Channel, Vec<&Plane>)], comment: &str) ->
     entries
         .into_iter()
         .chain(provenance(image.simulated))
+        .chain(noted(&image.header))
         .chain([("DATA_INFO", data_info(channels))])
         .map(|(key, value)| format!(":{key}:\n{value}\n"))
         .collect()

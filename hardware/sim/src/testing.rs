@@ -310,6 +310,7 @@ fn action(controller: &Controller, request: &Request) -> Option<Action> {
             from: Volts(panel.sweep.start_v),
             to: Volts(panel.sweep.end_v),
             points: panel.sweep.points,
+            acquisition: spm::Acquisition::default(),
         }),
         Request::BiasPulse(c) => Action::Pulse {
             bias: Volts(controller.pulse_bias_v(c)),

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Amps, Meters, Point, ScanSettings, Seconds, Volts};
+use crate::{
+    Amps, Channels, Gains, LockInChange, Meters, Point, SafeTipChange, ScanSettings, Seconds,
+    Sweep, Volts, ZSweep,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,13 +39,15 @@ pub enum Action {
     /// Steps towards the sample until the setpoint is reached, and leaves the loop closed.
     Approach,
     Withdraw,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sweep {
-    pub from: Volts,
-    pub to: Volts,
-    pub points: u32,
+    LockIn(LockInChange),
+    /// What scans and spectra record from now on.
+    Channels(Channels),
+    Gains(Gains),
+    SafeTip(SafeTipChange),
+    /// Moves Z by this much while the loop is open. Positive retracts.
+    Height(Meters),
+    /// Holds Z, sweeps it, then restores it and the loop.
+    ZSpectrum(ZSweep),
 }
 
 /// A coarse motor direction. `z+` leads away from the sample.
@@ -96,6 +101,15 @@ pub enum ActionKind {
     Coarse,
     Approach,
     Withdraw,
+    #[strum(to_string = "lockin")]
+    LockIn,
+    Channels,
+    Gain,
+    #[strum(to_string = "safetip")]
+    SafeTip,
+    Height,
+    #[strum(to_string = "zspectrum")]
+    ZSpectrum,
 }
 
 impl ActionKind {
@@ -122,6 +136,12 @@ impl Action {
             Self::Coarse { .. } => ActionKind::Coarse,
             Self::Approach => ActionKind::Approach,
             Self::Withdraw => ActionKind::Withdraw,
+            Self::LockIn(_) => ActionKind::LockIn,
+            Self::Channels(_) => ActionKind::Channels,
+            Self::Gains(_) => ActionKind::Gain,
+            Self::SafeTip(_) => ActionKind::SafeTip,
+            Self::Height(_) => ActionKind::Height,
+            Self::ZSpectrum(_) => ActionKind::ZSpectrum,
         }
     }
 }
@@ -142,9 +162,17 @@ impl fmt::Display for Action {
             }
             Self::Z(z) => write!(f, " {z}"),
             Self::Move(point) => write!(f, " to {point}"),
-            Self::Spectrum(Sweep { from, to, points }) => {
+            Self::Spectrum(Sweep { from, to, points, acquisition }) => {
+                write!(f, " {from} to {to} points {points}{acquisition}")
+            }
+            Self::ZSpectrum(ZSweep { from, to, points }) => {
                 write!(f, " {from} to {to} points {points}")
             }
+            Self::LockIn(change) => write!(f, " {change}"),
+            Self::Channels(channels) => write!(f, " {channels}"),
+            Self::Gains(gains) => write!(f, " {gains}"),
+            Self::SafeTip(change) => write!(f, " {change}"),
+            Self::Height(lift) => write!(f, " {}{lift}", if lift.0 > 0.0 { "+" } else { "" }),
             Self::Pulse { bias, width } => write!(f, " {bias} for {width}"),
             Self::Poke { depth } => write!(f, " {depth}"),
             Self::Coarse { direction, steps } => write!(f, " {direction} {steps} steps"),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, ActionKind, Measurement, Meters, Readings, Rows, State};
+use crate::{Action, ActionKind, Measurement, Meters, Readings, Rows, State, Stored};
 
 /// A connected microscope. Connecting and reading write nothing.
 ///
@@ -17,6 +17,11 @@ pub trait Instrument: Send + Sync {
 
     /// Fresh readings and settings.
     async fn state(&self) -> Result<State, InstrumentError>;
+
+    /// What an action would take over from the controller's own modules.
+    async fn stored(&self) -> Result<Stored, InstrumentError> {
+        Ok(Stored::default())
+    }
 
     /// Makes one write and waits for the instrument to finish it. After [`Self::halt`] it returns
     /// early, with whatever had been measured.

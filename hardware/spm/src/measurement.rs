@@ -2,12 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, Point, Settings, Timestamp};
+use crate::{Channel, Point, Settings, Timestamp, Unit};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Measurement {
     Image(Image),
     Spectrum(Spectrum),
+}
+
+/// Further entries for a saved file's header, as keys and values.
+pub type Header = Vec<(String, String)>;
+
+impl Measurement {
+    pub fn header_mut(&mut self) -> &mut Header {
+        match self {
+            Self::Image(image) => &mut image.header,
+            Self::Spectrum(spectrum) => &mut spectrum.header,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +28,7 @@ pub struct Image {
     pub started: Timestamp,
     pub simulated: bool,
     pub planes: Vec<Plane>,
+    pub header: Header,
 }
 
 /// One channel in one direction: SI values, row after row from the frame's top left corner,
@@ -53,6 +66,21 @@ pub struct Spectrum {
     pub bias_v: Vec<f32>,
     /// The current comes first.
     pub traces: Vec<Trace>,
+    /// Of a Z sweep, each point's distance from where the tip was held; otherwise empty.
+    #[serde(default)]
+    pub z_offsets_m: Vec<f32>,
+    #[serde(default)]
+    pub header: Header,
+}
+
+impl Spectrum {
+    /// What was swept: its unit, and its value at each point.
+    pub fn axis(&self) -> (Unit, &[f32]) {
+        match self.z_offsets_m.as_slice() {
+            [] => (Unit::Volts, &self.bias_v),
+            offsets_m => (Unit::Meters, offsets_m),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -166,6 +166,7 @@ units! {
     Ohms "Ω", zero "", ["" 1.0, "k" 1e3, "M" 1e6, "G" 1e9, "T" 1e12];
     Degrees "deg", zero "", ["" 1.0];
     MetersPerSecond "m/s", zero "n", ["p" 1e-12, "n" 1e-9, "µ" 1e-6, "m" 1e-3, "" 1.0];
+    Hertz "Hz", zero "", ["" 1.0, "k" 1e3, "M" 1e6];
     VoltsPerSecond "V/s", zero "", ["µ" 1e-6, "m" 1e-3, "" 1.0];
 }
 

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Amps, Frame, Meters, MetersPerSecond, Ohms, Point, Seconds, Volts};
+use crate::{
+    Amps, Frame, Hertz, Meters, MetersPerSecond, Ohms, Point, Quantity, SafeTip, Seconds, Tuning,
+    Volts,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -55,13 +58,32 @@ pub struct Readings {
     pub z: Meters,
     pub feedback: Feedback,
     pub tip: Point,
+    /// `None` if the instrument has none.
+    #[serde(default)]
+    pub safe_tip: Option<SafeTip>,
+    /// As [`Tuning::afm`].
+    #[serde(default)]
+    pub afm: bool,
 }
 
 impl Readings {
     /// The junction resistance that the loop regulates to, while it is closed.
     pub fn resistance(&self) -> Option<Ohms> {
-        (self.feedback == Feedback::On).then(|| (self.bias / self.setpoint).abs())
+        (self.feedback == Feedback::On && !self.afm).then(|| (self.bias / self.setpoint).abs())
     }
+
+    /// The setpoint in the unit of what the loop regulates.
+    pub fn regulated_to(&self) -> Quantity {
+        in_its_unit(self.setpoint, self.afm)
+    }
+
+    pub fn has_tripped(&self) -> bool {
+        self.safe_tip.is_some_and(|safe_tip| safe_tip.tripped)
+    }
+}
+
+fn in_its_unit(setpoint: Amps, afm: bool) -> Quantity {
+    if afm { Hertz(setpoint.0).into() } else { setpoint.into() }
 }
 
 /// All that the gate needs to know before a step.
@@ -71,12 +93,14 @@ pub struct State {
     pub scan: ScanSettings,
     /// A scan, sweep or approach is under way, whoever started it.
     pub busy: bool,
+    #[serde(default)]
+    pub tuning: Tuning,
 }
 
 impl State {
     pub fn settings(&self) -> Settings {
         let Readings { bias, setpoint, feedback, .. } = self.readings;
-        Settings { bias, setpoint, feedback, scan: self.scan }
+        Settings { bias, setpoint, feedback, scan: self.scan, tuning: self.tuning }
     }
 }
 
@@ -87,12 +111,16 @@ pub struct Settings {
     pub setpoint: Amps,
     pub feedback: Feedback,
     pub scan: ScanSettings,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub tuning: Tuning,
 }
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { bias, setpoint, feedback, scan } = self;
+        let Self { bias, setpoint, feedback, scan, tuning } = self;
+        let setpoint = in_its_unit(*setpoint, tuning.afm);
         write!(f, "{bias}, {setpoint}, {} frame, ", scan.frame.size())?;
+        tuning.modulation().iter().try_for_each(|lock_in| write!(f, "{lock_in}, "))?;
         match feedback {
             Feedback::Withdrawn => f.write_str("withdrawn"),
             _ => write!(f, "feedback {feedback}"),

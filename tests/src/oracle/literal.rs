@@ -33,9 +33,9 @@ impl Reader {
                     now.speed = change.speed.unwrap_or(scan.speed);
                     self.writes.push(Action::Frame(*now));
                 }
-                Step::Spectrum { from, to, points } => {
+                Step::Spectrum { from, to, points, acquisition, .. } => {
                     let points = points.unwrap_or(256);
-                    self.writes.push(Action::Spectrum(Sweep { from, to, points }));
+                    self.writes.push(Action::Spectrum(Sweep { from, to, points, acquisition }));
                 }
                 Step::Pulse { bias, width } => {
                     self.writes.push(Action::Pulse { bias, width: width.unwrap_or(Seconds(0.05)) });
@@ -53,7 +53,7 @@ impl Reader {
                     self.follow(body);
                     self.set(setting, earlier);
                 }
-                Step::Wait(_) | Step::Read | Step::Log(_) | Step::Sample(_) | Step::Tip(_) => {}
+                _ => {}
             }
         }
     }

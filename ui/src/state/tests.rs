@@ -126,6 +126,8 @@ fn readings_go_stale_with_silence_or_a_lost_link() {
         z: Meters(0.0),
         feedback: Feedback::On,
         tip: Point::default(),
+        safe_tip: None,
+        afm: false,
     };
     let reading = Event::Readings { at: Timestamp::UNIX_EPOCH, readings };
     window.hear(reading.clone());

@@ -7,14 +7,26 @@ pub fn settings() -> Settings {
     let center = Point { x: Meters(5e-9), y: Meters(-3e-9) };
     let frame = Frame { center, width: Meters(30e-9), height: Meters(20e-9), angle: Degrees(30.0) };
     let scan = ScanSettings { frame, pixels: 3, lines: 2, speed: MetersPerSecond(100e-9) };
-    Settings { bias: Volts(-1.2), setpoint: Amps(50e-12), feedback: Feedback::On, scan }
+    Settings {
+        bias: Volts(-1.2),
+        setpoint: Amps(50e-12),
+        feedback: Feedback::On,
+        scan,
+        tuning: Default::default(),
+    }
 }
 
 pub fn image(simulated: bool, values: [f32; 6]) -> Image {
     let channel = Channel { name: "Z".into(), unit: "m".into() };
     let plane = |direction| Plane { channel: channel.clone(), direction, values: values.to_vec() };
     let planes = vec![plane(ScanDirection::Backward), plane(ScanDirection::Forward)];
-    Image { settings: settings(), started: Timestamp::UNIX_EPOCH, simulated, planes }
+    Image {
+        settings: settings(),
+        started: Timestamp::UNIX_EPOCH,
+        simulated,
+        planes,
+        header: Vec::new(),
+    }
 }
 
 pub fn spectrum(simulated: bool) -> Spectrum {
@@ -24,6 +36,8 @@ pub fn spectrum(simulated: bool) -> Spectrum {
         position: Point::default(),
         started: Timestamp::UNIX_EPOCH,
         simulated,
+        z_offsets_m: Vec::new(),
+        header: Vec::new(),
         bias_v: vec![-1.0, 0.0, 1.0],
         traces: vec![Trace { channel, values: vec![-80e-12, 0.0, 100e-12] }],
     }

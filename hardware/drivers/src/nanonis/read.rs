@@ -26,13 +26,15 @@ impl Link {
             z,
             feedback,
             tip: tip.into(),
+            safe_tip: None,
+            afm: false,
         })
     }
 
     pub async fn state(&self) -> Result<State, InstrumentError> {
         let (readings, scan, busy) =
             try_join!(biased; self.readings(), self.scan_settings(), self.busy())?;
-        Ok(State { readings, scan, busy })
+        Ok(State { readings, scan, busy, tuning: Default::default() })
     }
 
     pub async fn feedback_and_z(&self) -> Result<(Feedback, Meters), InstrumentError> {

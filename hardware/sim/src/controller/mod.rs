@@ -167,7 +167,7 @@ impl Controller {
             (false, false) => Feedback::Withdrawn,
         };
         let (bias, setpoint) = (Volts(junction.bias_v()), Amps(junction.setpoint_a()));
-        Settings { bias, setpoint, feedback, scan: self.panel.scan() }
+        Settings { bias, setpoint, feedback, scan: self.panel.scan(), tuning: Default::default() }
     }
 
     pub fn tip(&self) -> Point {

@@ -9,7 +9,7 @@ use crate::rig::*;
 #[tokio::test(start_paused = true)]
 async fn connecting_and_reading_find_the_start_state_and_write_nothing() {
     let rig = Rig::fast().await;
-    let State { readings, scan, busy } = rig.stm.state().await.unwrap();
+    let State { readings, scan, busy, .. } = rig.stm.state().await.unwrap();
     assert!(readings.bias.about(Volts(1.0)) && readings.setpoint.about(Amps(100e-12)));
     assert!((readings.current / readings.setpoint - 1.0).abs() < 0.05);
     assert_eq!((readings.feedback, readings.tip, busy), (Feedback::On, Point::default(), false));

@@ -141,7 +141,7 @@ pub fn setpoint(amps: f64) -> Action {
 }
 
 pub fn sweep(from_v: f64, to_v: f64, points: u32) -> Action {
-    Action::Spectrum(Sweep { from: Volts(from_v), to: Volts(to_v), points })
+    Action::Spectrum(Sweep::new(Volts(from_v), Volts(to_v), points))
 }
 
 pub fn pulse(volts: f64) -> Action {

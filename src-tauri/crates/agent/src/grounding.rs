@@ -73,14 +73,11 @@ impl Sources {
                 let stated = steps == 1 || numbers.iter().any(|n| n.abs() == f64::from(steps));
                 (!stated).then(|| format!("The count {steps}"))
             }
-            Step::Log(ref text) | Step::Sample(ref text) | Step::Tip(ref text) => {
+            Step::Log(ref text) | Step::Sample(ref text, _) | Step::Tip(ref text) => {
                 let quoted = self.words.to_lowercase().contains(&text.to_lowercase());
                 (!quoted).then(|| format!("The wording \"{text}\""))
             }
-            Step::For { ref body, .. } | Step::With { ref body, .. } => {
-                self.stray_detail(body, numbers)
-            }
-            _ => None,
+            _ => self.stray_detail(step.body()?, numbers),
         })
     }
 }

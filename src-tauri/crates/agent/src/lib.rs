@@ -50,8 +50,9 @@ impl Agent<'_> {
     pub async fn submit(&self, script: &Script, author: Author<'_>) -> Report {
         match self.executor {
             Ok(executor) => {
-                safety::submit(executor, self.operator, self.run, Submission { script, author })
-                    .await
+                let submission = Submission { script, author };
+                let report = safety::submit(executor, self.operator, self.run, submission).await;
+                self.teach_fitting(executor.take_fitting_rules(), report).await
             }
             Err(why) => Report::new(Status::Failed, format!("{why}\nNothing was written.")),
         }

@@ -1,7 +1,7 @@
 //! Putting a rule to the operator.
 
 use api::{Answer, Ask};
-use record::{Body, RuleState, Scope, Status};
+use record::{Body, RuleState, Scope, Status, Subject};
 use safety::{Lesson, Order, Report, RuleError};
 use script::Rule;
 
@@ -11,12 +11,30 @@ impl Agent<'_> {
     /// The rule is on the books as proposed before the operator is asked, so that the actions it
     /// affects wait even if no answer ever comes.
     pub async fn teach(&self, rule: Rule) -> Report {
-        self.propose(rule).await.unwrap_or_else(|error| Report::new(Status::Failed, error))
+        self.teach_about(Scope::Microscope, rule).await
     }
 
-    async fn propose(&self, rule: Rule) -> Result<Report, RuleError> {
+    /// Proposes the rules that fit a new sample or tip. The declaration stands whatever becomes
+    /// of them, and so does its status.
+    pub(crate) async fn teach_fitting(
+        &self,
+        rules: Vec<(Subject, Rule)>,
+        mut declared: Report,
+    ) -> Report {
+        for (subject, rule) in rules {
+            let scope = if subject == Subject::Tip { Scope::Tip } else { Scope::Sample };
+            declared.text += &format!("\n{}", self.teach_about(scope, rule).await.text);
+        }
+        declared
+    }
+
+    async fn teach_about(&self, scope: Scope, rule: Rule) -> Report {
+        self.propose(scope, rule).await.unwrap_or_else(|error| Report::new(Status::Failed, error))
+    }
+
+    async fn propose(&self, about: Scope, rule: Rule) -> Result<Report, RuleError> {
         let review = self.rulebook.review(&rule)?;
-        let lesson = Lesson { rule, words: self.request.to_owned(), scope: Scope::Microscope };
+        let lesson = Lesson { rule, words: self.request.to_owned(), scope: about };
         let record = self.rulebook.propose(&lesson, self.place, self.run)?;
         let (id, rule) = (record.id, record.rule);
         if record.state == RuleState::Pinned {
@@ -28,7 +46,8 @@ impl Agent<'_> {
         let ask = Ask::Rule { id, words: lesson.words, review };
         let scope = match self.operator.ask(self.run, ask).await {
             Answer::Yes | Answer::BlanketYes => None,
-            Answer::YesFor(scope) => Some(scope),
+            // A rule that a declaration brought is about what was declared.
+            Answer::YesFor(scope) => (about == Scope::Microscope).then_some(scope),
             // A stop is no opinion on the rule.
             Answer::No if self.controls.order() < Order::Stop => {
                 if record.state == RuleState::Proposed {

@@ -40,6 +40,9 @@ pub enum Answer {
 pub struct PlanView {
     pub script: String,
     pub steps: Vec<PlannedStep>,
+    /// The controller's settings that the steps depend on and the script does not name.
+    #[serde(default)]
+    pub inherited: Vec<String>,
     pub duration: Seconds,
     /// `None` if the tip stays withdrawn throughout.
     pub lowest_resistance: Option<Ohms>,

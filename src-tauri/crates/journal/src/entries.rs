@@ -1,9 +1,9 @@
 //! Appending entries and reading them back.
 
-use record::{Body, Entry, EntryId, RunId};
+use record::{Body, Entry, EntryId, RunId, Subject};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Row, params};
-use spm::ActionKind;
+use spm::{Action, ActionKind};
 
 use crate::sql::{Sql, parsed};
 use crate::{Change, Error, Journal, Result, Write, search};
@@ -38,6 +38,14 @@ impl Journal {
         self.read(|db| db.first(sql, [kind, instrument], entry))
     }
 
+    /// The name that the sample or tip of an instrument was last given.
+    pub fn last_declared(&self, subject: Subject, instrument: &str) -> Result<Option<String>> {
+        let sql = "SELECT body ->> 'name' FROM entries
+                   WHERE kind = 'declaration' AND instrument = ? AND body ->> 'subject' = ?
+                   ORDER BY id DESC LIMIT 1";
+        self.read(|db| db.first(sql, [instrument, &subject.to_string()], |row| row.get(0)))
+    }
+
     /// The newest run in which this kind of action saved a file.
     pub fn last_measured_run(&self, action: ActionKind) -> Result<Option<RunId>> {
         let sql = "SELECT run FROM entries WHERE measured = ? AND run IS NOT NULL
@@ -50,6 +58,9 @@ impl Write<'_> {
     pub(crate) fn append(&mut self, run: Option<RunId>, body: Body) -> Result<Entry> {
         let instrument = run.map(|run| self.instrument_of(run)).transpose()?;
         let measured = match &body {
+            Body::Outcome { action: Action::ZSpectrum(_), file: Some(_), .. } => {
+                Some(ActionKind::Spectrum.to_string())
+            }
             Body::Outcome { action, file: Some(_), .. } => Some(action.kind().to_string()),
             _ => None,
         };

@@ -63,7 +63,8 @@ impl<'a> Step<'a> {
 
     /// The step, and for a measurement the settings that it was taken at.
     pub fn words(&self) -> String {
-        let (Action::Scan | Action::Spectrum(_), Some(settings)) = (self.action, self.read_back)
+        let (Action::Scan | Action::Spectrum(_) | Action::ZSpectrum(_), Some(settings)) =
+            (self.action, self.read_back)
         else {
             return self.action.to_string();
         };
@@ -77,6 +78,9 @@ impl<'a> Step<'a> {
             if frame.angle.0 != 0.0 {
                 words += &format!(" turned {}", frame.angle);
             }
+        }
+        if let Some(lock_in) = settings.tuning.modulation() {
+            words += &format!(", {lock_in}");
         }
         if settings.feedback != Feedback::On {
             words += &format!(", feedback {}", settings.feedback);
@@ -103,6 +107,9 @@ impl<'a> Step<'a> {
             }
             (Action::Scan | Action::Spectrum(_), Some(at), Action::Setpoint(setpoint)) => {
                 at.setpoint.about(setpoint)
+            }
+            (Action::Scan | Action::Spectrum(_), Some(at), Action::LockIn(change)) => {
+                at.tuning.modulation().is_some_and(|it| it.about(&it.changed(change)))
             }
             (Action::Scan, Some(at), Action::Frame(scan)) => at.scan.about(&scan),
             _ => false,

@@ -2,8 +2,8 @@
 
 use script::{Condition, Signal};
 use spm::{
-    Action, ActionKind, Amps, Feedback, Frame, Meters, Ohms, Point, ScanSettings, Settings, State,
-    Volts,
+    Action, ActionKind, Amps, Feedback, Frame, Meters, Ohms, Point, SafeTip, ScanSettings,
+    Settings, State, Tuning, Volts,
 };
 
 /// Below this a current is noise and offset: it can be neither regulated nor trusted.
@@ -12,6 +12,9 @@ pub const CURRENT_FLOOR: Amps = Amps(1e-12);
 pub const LEAST_RESISTANCE: Ohms = Ohms(1e6);
 /// Below this the current says nothing about the gap.
 const BIAS_FLOOR: Volts = Volts(1e-3);
+/// The current changes tenfold in about 106 pm. Either way, these err towards the closer tip.
+const DECADE_INWARD: Meters = Meters(100e-12);
+const DECADE_OUTWARD: Meters = Meters(120e-12);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bench {
@@ -20,6 +23,12 @@ pub struct Bench {
     pub gap: Gap,
     pub scan: ScanSettings,
     pub tip: Whereabouts,
+    pub tuning: Tuning,
+    pub safe_tip: Option<SafeTip>,
+    /// Z is held at a height that a script chose, and may be scanned at.
+    pub at_constant_height: bool,
+    /// How the held tip came to be where it is, if that was our doing.
+    held_from: Option<Stabilisation>,
     /// Why the readings cannot be acted on, if they cannot.
     pub doubt: Option<&'static str>,
 }
@@ -33,6 +42,14 @@ pub enum Gap {
         travelled: Meters,
     },
     Withdrawn,
+}
+
+/// The junction that the loop last regulated to, and how far Z has been moved from it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stabilisation {
+    pub bias: Volts,
+    pub setpoint: Amps,
+    pub height: Meters,
 }
 
 /// After a scan the controller leaves the tip somewhere in the frame.
@@ -63,6 +80,14 @@ impl Whereabouts {
         start.distance_to(target) + slack
     }
 
+    pub fn is_inside(self, frame: Frame) -> bool {
+        let inside = |point| frame.distance_to(point) < Meters(50e-12);
+        match self {
+            Self::At(point) => inside(point),
+            Self::Within(scanned) => scanned.corners().into_iter().all(inside),
+        }
+    }
+
     fn circle(self) -> (Point, Meters) {
         match self {
             Self::At(point) => (point, Meters(0.0)),
@@ -75,7 +100,8 @@ impl Bench {
     /// Reads the bench. What `earlier` knew of a held gap is kept, unless the current shows
     /// that the tip has since come much closer.
     pub fn read(state: &State, earlier: Option<&Self>) -> Self {
-        let spm::Readings { bias, setpoint, current, z, feedback, tip } = state.readings;
+        let spm::Readings { bias, setpoint, current, z, feedback, tip, safe_tip, .. } =
+            state.readings;
         let measured =
             (bias.abs() >= BIAS_FLOOR).then(|| bias.abs() / current.abs().max(CURRENT_FLOOR));
         let gap = match (feedback, earlier.map(|bench| bench.gap)) {
@@ -95,14 +121,27 @@ impl Bench {
         let corner = frame.corners()[0];
         let values =
             [bias.0, setpoint.0, current.0, z.0, tip.x.0, tip.y.0, corner.x.0, corner.y.0, speed.0];
-        let doubt = if !values.iter().all(|value| value.is_finite()) {
+        let swing = state.tuning.bias_swing();
+        let doubt = if !values.iter().chain([&swing.0]).all(|value| value.is_finite()) {
             Some("the instrument reported a value that is not a number")
         } else if state.busy {
             Some("the instrument is busy with a scan, sweep or approach; wait for it or stop it")
         } else {
             None
         };
-        Self { bias, setpoint, gap, scan: state.scan, tip: Whereabouts::At(tip), doubt }
+        let still_held = earlier.filter(|bench| bench.is_held() && feedback == Feedback::Off);
+        Self {
+            bias,
+            setpoint,
+            gap,
+            scan: state.scan,
+            tip: Whereabouts::At(tip),
+            tuning: state.tuning,
+            safe_tip,
+            at_constant_height: still_held.is_some_and(|bench| bench.at_constant_height),
+            held_from: still_held.and_then(|bench| bench.held_from),
+            doubt,
+        }
     }
 
     pub fn after(mut self, action: Action) -> Self {
@@ -110,8 +149,19 @@ impl Bench {
             Action::Bias(bias) => self.bias = bias,
             Action::Setpoint(setpoint) => self.setpoint = setpoint,
             Action::Frame(scan) => self.scan = scan,
-            Action::FeedbackOn | Action::Approach => self.gap = Gap::Regulated,
+            Action::FeedbackOn | Action::Approach => {
+                self.gap = Gap::Regulated;
+                self.safe_tip = self.safe_tip.map(|it| SafeTip { tripped: false, ..it });
+            }
+            Action::LockIn(change) => {
+                self.tuning.lock_in = self.tuning.lock_in.map(|it| it.changed(change));
+            }
+            Action::Channels(channels) => self.tuning.channels = Some(channels.completed(false)),
+            Action::Gains(gains) => self.tuning.gains = Some(gains),
+            Action::SafeTip(change) => self.safe_tip = self.safe_tip.map(|it| it.changed(change)),
+            Action::Height(lift) => self = Self { at_constant_height: true, ..self.lifted(lift) },
             Action::FeedbackOff if self.gap == Gap::Regulated => {
+                self.held_from = self.stabilised();
                 self.gap = Gap::Held { resistance: self.resistance(), travelled: Meters(0.0) };
             }
             Action::Move(target) => {
@@ -125,17 +175,56 @@ impl Bench {
             Action::FeedbackOff
             | Action::Z(_)
             | Action::Spectrum(_)
+            | Action::ZSpectrum(_)
             | Action::Pulse { .. }
             | Action::Poke { .. }
             | Action::Coarse { .. } => {}
         }
+        if !self.is_held() {
+            (self.at_constant_height, self.held_from) = (false, None);
+        }
         self
     }
 
-    /// What the action amounts to from here: closing the loop on a withdrawn tip brings it in.
+    /// The bench with Z held, and moved away from the sample by `lift`.
+    pub fn lifted(self, lift: Meters) -> Self {
+        let mut held = self.after(Action::FeedbackOff);
+        if let Gap::Held { resistance, .. } = &mut held.gap {
+            let decade = if lift.0 < 0.0 { DECADE_INWARD } else { DECADE_OUTWARD };
+            *resistance = *resistance * 10_f64.powf(lift / decade);
+        }
+        held.held_from = held.held_from.map(|it| Stabilisation { height: it.height + lift, ..it });
+        held
+    }
+
+    pub fn stabilised(&self) -> Option<Stabilisation> {
+        let Self { bias, setpoint, .. } = *self;
+        let regulated = Stabilisation { bias, setpoint, height: Meters(0.0) };
+        (self.gap == Gap::Regulated).then_some(regulated).or(self.held_from)
+    }
+
+    /// The bias as set, at the lock-in's peaks, and at zero if that lies between them.
+    pub fn biases(&self) -> impl Iterator<Item = Volts> + use<> {
+        let (bias, swing) = (self.bias, self.tuning.bias_swing());
+        let zero = (bias.abs() < swing).then_some(Volts(0.0));
+        [bias, bias - swing, bias + swing].into_iter().chain(zero)
+    }
+
+    /// The closest that the tip comes in the course of an action.
+    pub fn nearest_during(&self, action: Action) -> Self {
+        match action {
+            Action::Spectrum(sweep) if sweep.offset().0 < 0.0 => self.lifted(sweep.offset()),
+            Action::ZSpectrum(sweep) => self.lifted(sweep.from.min(sweep.to).min(Meters(0.0))),
+            _ => self.after(action),
+        }
+    }
+
+    /// What the action amounts to from here: closing the loop on a withdrawn tip brings it in,
+    /// and what a rule says of spectra goes for those of Z too.
     pub fn kind_of(&self, action: Action) -> ActionKind {
         match (action, self.gap) {
             (Action::FeedbackOn, Gap::Withdrawn) => ActionKind::Approach,
+            (Action::ZSpectrum(_), _) => ActionKind::Spectrum,
             _ => action.kind(),
         }
     }
@@ -158,7 +247,7 @@ impl Bench {
     pub fn current(&self) -> Amps {
         match self.gap {
             Gap::Regulated => self.setpoint,
-            _ => (self.bias / self.resistance()).abs(),
+            _ => (self.bias.abs() + self.tuning.bias_swing()) / self.resistance(),
         }
     }
 
@@ -172,7 +261,8 @@ impl Bench {
             Gap::Held { .. } => Feedback::Off,
             Gap::Withdrawn => Feedback::Withdrawn,
         };
-        Settings { bias: self.bias, setpoint: self.setpoint, feedback, scan: self.scan }
+        let Self { bias, setpoint, scan, tuning, .. } = *self;
+        Settings { bias, setpoint, feedback, scan, tuning }
     }
 
     /// `None` for a signal that is no standing setting.
@@ -192,6 +282,9 @@ impl Bench {
             None => true,
             Some(Condition::FeedbackOn) => self.gap == Gap::Regulated,
             Some(Condition::FeedbackOff) => self.gap != Gap::Regulated,
+            Some(Condition::Bound(bound)) if bound.signal == Signal::Bias => {
+                self.biases().any(|bias| bound.holds(bias.0))
+            }
             Some(Condition::Bound(bound)) => {
                 self.value(bound.signal).is_some_and(|value| bound.holds(value))
             }

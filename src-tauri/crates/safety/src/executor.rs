@@ -2,16 +2,19 @@
 
 mod emergency;
 mod files;
+mod header;
 mod incident;
 mod readback;
 mod report;
+mod safe_tip;
 mod write;
 
 use std::sync::Arc;
 
 use api::{Activity, Event};
 use journal::Journal;
-use record::{Body, RuleId, RunId, Status};
+use record::{Body, RuleId, RunId, Status, Subject};
+use script::Rule;
 use spm::{ActionKind, Clock, Instrument, Readings, Seconds, State};
 
 pub use self::report::Report;
@@ -58,6 +61,9 @@ pub(crate) struct Doing {
     pub action: Option<ActionKind>,
     pub suspended: Vec<RuleId>,
     pub spent: Spent,
+    safe_tip_tripped: bool,
+    /// The rules that fit what was declared, until they are proposed.
+    fitting: Vec<(Subject, Rule)>,
 }
 
 /// Why a plan ended before its last step.
@@ -128,6 +134,11 @@ impl Executor {
         Ok(text)
     }
 
+    /// The rules that fit the samples and tips declared since this was last asked.
+    pub fn take_fitting_rules(&self) -> Vec<(Subject, Rule)> {
+        std::mem::take(&mut self.doing.lock().fitting)
+    }
+
     pub(crate) fn doing(&self) -> Doing {
         self.doing.lock().clone()
     }
@@ -151,7 +162,10 @@ impl Executor {
         let mut pass = Pass::new(self, &mut hands, Some(run), Order::Stop, planned_by);
         let ending = pass.through(plan).await;
         let mut lines = pass.lines;
+        let tripped = self.doing.lock().safe_tip_tripped;
+        let ending = if tripped { Err(Abort::Ordered) } else { ending };
         let (status, why) = match &ending {
+            _ if tripped => (Status::Failed, Some(safe_tip::TRIPPED.to_owned())),
             Ok(()) => (Status::Done, None),
             Err(Abort::Ordered) => (Status::Stopped, Some("Stopped.".to_owned())),
             Err(Abort::Yielded(change)) => {
@@ -170,6 +184,9 @@ impl Executor {
             Err(abort) => {
                 let in_doubt = matches!(abort, Abort::InDoubt(_));
                 let secured = self.secure(&mut hands, Some(run), in_doubt).await;
+                if secured.is_ok() && !in_doubt {
+                    lines.extend(self.end_modulation(&mut hands, run).await);
+                }
                 lines.extend(secured.unwrap_or_else(|error| Some(error.to_string())));
             }
         }
@@ -265,8 +282,11 @@ impl<'a> Pass<'a> {
                 journal.append(self.run, Body::Log { text: text.clone() })?;
                 self.lines.step(step, format!("logged: {text}"));
             }
-            Op::Declare(subject, name) => {
+            Op::Declare(subject, name, rules) => {
                 let words = rulebook.declare(*subject, name, self.run)?;
+                let fitting = &mut self.executor.doing.lock().fitting;
+                fitting.retain(|(earlier, _)| earlier != subject);
+                fitting.extend(rules.iter().map(|rule| (*subject, rule.clone())));
                 self.lines.step(step, words);
             }
         }

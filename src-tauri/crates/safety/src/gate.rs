@@ -2,6 +2,7 @@
 //! checks every one of them. No I/O.
 
 mod expand;
+mod measuring;
 mod obey;
 mod physics;
 mod plan;
@@ -13,6 +14,7 @@ use record::RuleId;
 use script::{Bound, Need, Pace, Response, Rule, Script, Signal};
 use spm::{Action, ActionKind, Amps, Capabilities, Feedback, Readings};
 
+pub(crate) use self::measuring::guard;
 pub use self::physics::{built_in_rules, built_in_words};
 pub use self::plan::{Op, Plan, Step};
 use crate::bench::Bench;
@@ -112,9 +114,11 @@ impl Gate {
             let reason = format!("Rule {id} cannot be read. Remove it and state it again.");
             return Err(Refusal { reason, rule: Some(id) });
         }
+        let refusal = |fact| Refusal::because(format!("`{action}` is refused: {fact}."));
+        measuring::check_controller(action.kind(), before).map_err(refusal)?;
         obey_all(&self.rules, action, before, spent)?;
-        physics::check(action, before, &self.capabilities, self.preamp_range)
-            .map_err(|fact| Refusal::because(format!("`{action}` is refused: {fact}.")))
+        physics::check(action, before, &self.capabilities, self.preamp_range).map_err(refusal)?;
+        measuring::check(action, before, self.preamp_range).map_err(refusal)
     }
 
     /// Approval and a rate are no properties of one write, so [`Self::check`] cannot hold a plan
@@ -195,6 +199,6 @@ pub struct Trip {
 
 /// Whether the action puts the tip to work, where others only change a setting.
 pub fn uses_the_tip(kind: ActionKind) -> bool {
-    use ActionKind::{Approach, Move, Poke, Pulse, Scan, Spectrum};
-    matches!(kind, Scan | Spectrum | Move | Pulse | Poke | Approach)
+    use ActionKind::{Approach, Height, Move, Poke, Pulse, Scan, Spectrum, ZSpectrum};
+    matches!(kind, Scan | Spectrum | ZSpectrum | Height | Move | Pulse | Poke | Approach)
 }

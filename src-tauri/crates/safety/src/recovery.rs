@@ -78,6 +78,13 @@ fn dismissal(instrument: &str) -> String {
 /// Drops from `undo` what a confirmed write has made needless.
 pub(crate) fn taken_back(undo: &mut Vec<Action>, done: Action) {
     let needless = match done {
+        // The order in which it and the others are taken back does not matter.
+        Action::LockIn(_) => {
+            if let Some(place) = undo.iter().position(|&step| step == done) {
+                undo.remove(place);
+            }
+            0
+        }
         // After a withdrawal, closing the loop would bring the tip back in unasked.
         Action::FeedbackOn | Action::Withdraw => {
             undo.iter().position(|&step| step == Action::FeedbackOn).map_or(0, |last| last + 1)

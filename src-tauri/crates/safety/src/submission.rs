@@ -6,7 +6,7 @@ use script::{Response, Rule, Script};
 use spm::ActionKind;
 
 use crate::gate::uses_the_tip;
-use crate::{Error, Executor, Plan, Refusal, Report, consent, recovery};
+use crate::{Error, Executor, Plan, Refusal, Report, consent, inherited, recovery};
 
 #[async_trait::async_trait]
 pub trait Operator: Send + Sync {
@@ -106,8 +106,17 @@ async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draf
         needs_own_approval.extend(unasked.map(|kind| {
             format!("`{kind}` cannot be taken back, and your message did not plainly ask for it")
         }));
+        if plan.loosens_safe_tip() {
+            needs_own_approval.push("it loosens SafeTip".into());
+        }
     }
+    // A withdrawal inherits nothing, and must not wait for a read or fail with one.
+    let stored = match plan.kinds().all(|kind| kind == ActionKind::Withdraw) {
+        true => spm::Stored::default(),
+        false => executor.instrument().stored().await?,
+    };
     let view = PlanView {
+        inherited: inherited::settings(&plan, &stored),
         script: script.to_string(),
         steps: plan.listing(),
         duration: plan.duration(),

@@ -19,7 +19,7 @@ const RETRY: Seconds = Seconds(1.0);
 pub async fn watch(executor: Arc<Executor>) {
     let clock = &executor.station.clock;
     let mut guard = Guard::default();
-    let mut lost = None;
+    let (mut lost, mut had_tripped) = (None, None);
     for poll in 0_u64.. {
         let earlier = executor.doing().action;
         match executor.instrument().readings().await {
@@ -27,6 +27,11 @@ pub async fn watch(executor: Arc<Executor>) {
                 if lost.take().is_some() {
                     let identity = executor.instrument().identity().clone();
                     executor.emit(Event::Connection(Connection::Connected(identity)));
+                }
+                if had_tripped.replace(readings.has_tripped()) == Some(false)
+                    && readings.has_tripped()
+                {
+                    executor.heed_trip();
                 }
                 if poll % POLLS_PER_EVENT == 0 {
                     executor.emit(Event::Readings { at: clock.now(), readings });

@@ -1,5 +1,6 @@
 //! The grammar of both languages.
 
+mod clauses;
 mod reader;
 
 use std::ops::Range;
@@ -8,10 +9,11 @@ use std::str::FromStr;
 use peg::error::ParseError;
 use peg::str::LineCol;
 use spm::{
-    Action, ActionKind, Amps, Degrees, Direction, Meters, MetersPerSecond, Point, Quantity,
-    Seconds, Unit, Volts, VoltsPerSecond,
+    Action, ActionKind, Amps, Degrees, Direction, Hertz, LockInChange, Meters, MetersPerSecond,
+    Point, Quantity, Recorded, SafeTipChange, Seconds, Unit, Volts, VoltsPerSecond,
 };
 
+use self::clauses::{Clause, Clauses};
 use self::reader::{Place, Reader};
 use crate::step::is_name_char;
 use crate::{
@@ -25,8 +27,29 @@ pub const MAX_NESTING: usize = 8;
 
 /// A number directly before one of these is bare, not one with a strange unit.
 const FOLLOWS_A_QUANTITY: &[&str] = &[
-    "to", "step", "points", "for", "size", "center", "angle", "pixels", "speed", "when", "per",
-    "of", "then",
+    "to",
+    "step",
+    "points",
+    "for",
+    "size",
+    "center",
+    "angle",
+    "pixels",
+    "speed",
+    "when",
+    "per",
+    "of",
+    "then",
+    "at",
+    "stabilize",
+    "settle",
+    "integrate",
+    "sweeps",
+    "offset",
+    "rms",
+    "frequency",
+    "guard",
+    "i",
 ];
 
 peg::parser! {
@@ -54,8 +77,22 @@ peg::parser! {
                 }
                 Step::Frame(frame)
             }
-            / word("spectrum") from:volts() word("to") to:volts()
-              points:(word("points") n:count() { n })? { Step::Spectrum { from, to, points } }
+            / word("spectrum") from:volts() word("to") to:volts() points:points()?
+              clauses:(first:spanned(<clause()>) rest:spanned(<later_clause()>)* {
+                  [vec![first], rest].concat()
+              })? {
+                let mut all = Clauses { points, ..Clauses::default() };
+                for (clause, span) in clauses.into_iter().flatten() {
+                    all.add(clause, span, reader);
+                }
+                let Clauses { points, placing, acquisition } = all;
+                Step::Spectrum { from, to, points, placing, acquisition }
+            }
+            / word("zspectrum") from:lift() word("to") to:lift() points:points()? {
+                Step::ZSpectrum { from, to, points }
+            }
+            / word("gain") word("p") p:length() i:integral()? { Step::Gain { p: Some(p), i } }
+            / word("gain") i:integral() { Step::Gain { p: None, i: Some(i) } }
             / word("pulse") bias:volts() width:(word("for") t:time() { t })? {
                 Step::Pulse { bias, width }
             }
@@ -63,13 +100,22 @@ peg::parser! {
             / word("wait") time:time() { Step::Wait(time) }
             / word("read") { Step::Read }
             / word("log") text:text(";}") { Step::Log(text) }
-            / word("sample") name:name() { Step::Sample(name) }
+            / word("sample") name:name()
+              gap:(word("gap") q:quantity(Unit::Volts, Place::Positive) { Volts(q.value) })? {
+                Step::Sample(name, gap)
+            }
             / word("tip") name:name() { Step::Tip(name) }
             / word("for") setting:setting() series:series(setting.unit()) body:body(depth + 1) {
                 Step::For { setting, series, body }
             }
             / word("with") setting:setting() value:quantity(setting.unit(), Place::Alone)
               body:body(depth + 1) { Step::With { setting, value, body } }
+            / word("with") change:lock_in() body:body(depth + 1) {
+                Step::WithLockIn { change, body }
+            }
+            / word("with") word("height") lift:lift()
+              guard:(word("guard") q:quantity(Unit::Amps, Place::Positive) { Amps(q.value) })?
+              body:body(depth + 1) { Step::WithHeight { lift, guard, body } }
 
         rule action() -> Action
             = word("scan") { Action::Scan }
@@ -85,6 +131,43 @@ peg::parser! {
                 reader.insist(steps > 0, span, "a coarse move takes 1 to 65535 steps");
                 Action::Coarse { direction, steps }
             }
+            / change:lock_in() { Action::LockIn(change) }
+            / word("channels") signals:recorded() ++ symbol(",") { Action::Channels(signals.into()) }
+            / word("safetip") armed:switch()
+              threshold:(word("threshold") a:magnitude(Unit::Amps) { Amps(a) })? {
+                Action::SafeTip(SafeTipChange { armed, threshold })
+            }
+
+        rule switch() -> bool = word("on") { true } / word("off") { false }
+
+        rule lock_in() -> LockInChange
+            = (word("lockin") / quiet!{ symbol("lock-in") }) on:switch()
+              rms:(word("amplitude") v:magnitude(Unit::Volts) word("rms") { Volts(v) })?
+              frequency:(word("frequency") hz:magnitude(Unit::Hertz) { Hertz(hz) })? {
+                LockInChange { on, rms, frequency }
+            }
+
+        rule recorded() -> Recorded
+            = name_of(Recorded::Z) / name_of(Recorded::Current)
+            / symbol("lockin-x") { Recorded::LockinX } / symbol("lockin-y") { Recorded::LockinY }
+
+        rule integral() -> MetersPerSecond
+            = word("i") q:quantity(Unit::MetersPerSecond, Place::Positive) { MetersPerSecond(q.value) }
+
+        rule points() -> u32 = word("points") n:count() { n }
+
+        rule clause() -> Clause
+            = word("at") point:point() { Clause::At(point) }
+            / (word("stabilize") / quiet!{ word("stabilise") }) bias:quantity(Unit::Volts, Place::List)
+              symbol(",") setpoint:quantity(Unit::Amps, Place::List) {
+                Clause::Stabilize(Volts(bias.value), Amps(setpoint.value))
+            }
+            / word("settle") time:time() { Clause::Settle(time) }
+            / word("integrate") time:time() { Clause::Integrate(time) }
+            / word("sweeps") n:count() { Clause::Sweeps(n) }
+            / word("offset") offset:lift() { Clause::Offset(offset) }
+
+        rule later_clause() -> Clause = clause() / n:points() { Clause::Points(n) }
 
         rule setting() -> Setting
             = word("bias") { Setting::Bias } / word("setpoint") { Setting::Setpoint }
@@ -237,6 +320,13 @@ peg::parser! {
         rule volts() -> Volts = q:quantity(Unit::Volts, Place::Alone) { Volts(q.value) }
         rule time() -> Seconds = q:quantity(Unit::Seconds, Place::Positive) { Seconds(q.value) }
         rule length() -> Meters = q:quantity(Unit::Meters, Place::Positive) { Meters(q.value) }
+
+        rule lift() -> Meters = q:quantity(Unit::Meters, Place::Alone) { Meters(q.value) }
+
+        rule magnitude(unit: Unit) -> f64 = q:spanned(<quantity(unit, Place::Alone)>) {
+            reader.insist(q.0.value >= 0.0, q.1, "this can never be negative");
+            q.0.value
+        }
 
         rule point() -> Point
             = x:quantity(Unit::Meters, Place::List) symbol(",") y:quantity(Unit::Meters, Place::List) {

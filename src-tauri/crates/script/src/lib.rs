@@ -13,5 +13,5 @@ mod terminal;
 pub use error::{Error, Problem};
 pub use grammar::{MAX_BYTES, MAX_NESTING};
 pub use rule::{Bound, Comparison, Condition, Need, Pace, Region, Response, Rule, Signal};
-pub use step::{Change, FrameChange, Script, Series, Setting, Step};
+pub use step::{Change, FrameChange, Placing, Script, Series, Setting, Step};
 pub use terminal::{Language, Terminal, expected};

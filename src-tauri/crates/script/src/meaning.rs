@@ -103,5 +103,11 @@ fn noun(kind: ActionKind) -> &'static str {
         ActionKind::Coarse => "a coarse move",
         ActionKind::Approach => "an approach",
         ActionKind::Withdraw => "a withdrawal",
+        ActionKind::LockIn => "a lock-in change",
+        ActionKind::Channels => "a change of channels",
+        ActionKind::Gain => "a gain change",
+        ActionKind::SafeTip => "a SafeTip change",
+        ActionKind::Height => "work at constant height",
+        ActionKind::ZSpectrum => "a Z spectrum",
     }
 }

@@ -47,6 +47,7 @@ fn base_unit(text: &str) -> Option<(Unit, std::ops::RangeInclusive<i32>)> {
         "ω" | "ohm" | "ohms" => (Unit::Ohms, 3..=12),
         "deg" | "°" => (Unit::Degrees, 0..=0),
         "m/s" => (Unit::MetersPerSecond, -12..=-3),
+        "hz" => (Unit::Hertz, 3..=6),
         "v/s" => (Unit::VoltsPerSecond, -6..=-3),
         _ => return None,
     })

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use spm::{Action, Degrees, Meters, MetersPerSecond, Point, Quantity, Seconds, Unit, Volts};
+use spm::{
+    Acquisition, Action, Amps, Degrees, LockInChange, Meters, MetersPerSecond, Point, Quantity,
+    Seconds, Unit, Volts,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Script(pub Vec<Step>);
@@ -16,17 +19,30 @@ pub enum Step {
         from: Volts,
         to: Volts,
         points: Option<u32>,
+        placing: Placing,
+        acquisition: Acquisition,
+    },
+    ZSpectrum {
+        from: Meters,
+        to: Meters,
+        points: Option<u32>,
+    },
+    /// A gain that is not named stays as it is.
+    Gain {
+        p: Option<Meters>,
+        i: Option<MetersPerSecond>,
     },
     Pulse {
         bias: Volts,
         width: Option<Seconds>,
     },
-    /// A write that needs nothing filled in: scan, move, feedback, poke, coarse, approach, withdraw.
+    /// A write that needs nothing filled in, such as a scan, a move or a change of the lock-in.
     Do(Action),
     Wait(Seconds),
     Read,
     Log(String),
-    Sample(String),
+    /// With its energy gap, as the bias at its edge.
+    Sample(String, Option<Volts>),
     Tip(String),
     /// Leaves the last value set.
     For {
@@ -40,6 +56,24 @@ pub enum Step {
         value: Quantity,
         body: Script,
     },
+    WithLockIn {
+        change: LockInChange,
+        body: Script,
+    },
+    /// Opens the loop and moves Z by `lift`, with SafeTip armed at `guard`. Positive retracts.
+    WithHeight {
+        lift: Meters,
+        guard: Option<Amps>,
+        body: Script,
+    },
+}
+
+/// Where a spectrum is taken, if not where the tip is and at the present settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Placing {
+    pub at: Option<Point>,
+    /// In force for this spectrum only.
+    pub stabilize: Option<(Volts, Amps)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -128,8 +162,20 @@ impl Script {
 }
 
 impl Step {
+    /// The steps that a `for` or a `with` holds.
+    pub fn body(&self) -> Option<&Script> {
+        match self {
+            Self::For { body, .. }
+            | Self::With { body, .. }
+            | Self::WithLockIn { body, .. }
+            | Self::WithHeight { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
     fn quantities(&self) -> Vec<Quantity> {
         let coordinates = |point: Point| [point.x, point.y].map(Meters::into);
+        let modulation = |it: LockInChange| [named([it.rms]), named([it.frequency])].concat();
         match *self {
             Self::Set(_, change) => change.quantity().into_iter().collect(),
             Self::Frame(FrameChange { size, center, angle, speed, .. }) => {
@@ -137,7 +183,25 @@ impl Step {
                 let scalars = scalars.into_iter().chain([speed.map(Into::into)]).flatten();
                 scalars.chain(center.into_iter().flat_map(coordinates)).collect()
             }
-            Self::Spectrum { from, to, .. } => vec![from.into(), to.into()],
+            Self::Spectrum { from, to, placing, acquisition, .. } => {
+                let Acquisition { settle, integrate, offset, .. } = acquisition;
+                let (bias, setpoint) = placing.stabilize.unzip();
+                let at = placing.at.into_iter().flat_map(coordinates).collect();
+                let (ends, times) =
+                    (named([Some(from), Some(to), bias]), named([settle, integrate]));
+                [ends, times, at, named([setpoint]), named([offset])].concat()
+            }
+            Self::ZSpectrum { from, to, .. } => vec![from.into(), to.into()],
+            Self::Gain { p, i } => [named([p]), named([i])].concat(),
+            Self::Do(Action::LockIn(change)) => modulation(change),
+            Self::Do(Action::SafeTip(change)) => named([change.threshold]),
+            Self::Sample(_, gap) => named([gap]),
+            Self::WithLockIn { change, ref body } => {
+                [modulation(change), body.quantities()].concat()
+            }
+            Self::WithHeight { lift, guard, ref body } => {
+                [vec![lift.into()], named([guard]), body.quantities()].concat()
+            }
             Self::Pulse { bias, width } => {
                 [Some(bias.into()), width.map(Into::into)].into_iter().flatten().collect()
             }
@@ -151,9 +215,13 @@ impl Step {
                 [vec![from, to, step], body.quantities()].concat()
             }
             Self::With { value, ref body, .. } => [vec![value], body.quantities()].concat(),
-            Self::Do(_) | Self::Read | Self::Log(_) | Self::Sample(_) | Self::Tip(_) => Vec::new(),
+            Self::Do(_) | Self::Read | Self::Log(_) | Self::Tip(_) => Vec::new(),
         }
     }
+}
+
+fn named<const N: usize>(values: [Option<impl Into<Quantity>>; N]) -> Vec<Quantity> {
+    values.into_iter().flatten().map(Into::into).collect()
 }
 
 /// Prints on one line, in the form that parses back to the same script.
@@ -175,9 +243,31 @@ impl fmt::Display for Step {
                 optional(f, "pixels", pixels)?;
                 optional(f, "speed", speed)
             }
-            Self::Spectrum { from, to, points } => {
+            Self::Spectrum { from, to, points, placing, acquisition } => {
                 write!(f, "spectrum {from} to {to}")?;
+                optional(f, "points", points)?;
+                optional(f, "at", &placing.at)?;
+                let junction = placing.stabilize.map(|(bias, amps)| format!("{bias}, {amps}"));
+                optional(f, "stabilize", &junction)?;
+                write!(f, "{acquisition}")
+            }
+            Self::ZSpectrum { from, to, points } => {
+                write!(f, "zspectrum {from} to {to}")?;
                 optional(f, "points", points)
+            }
+            Self::Gain { p, i } => {
+                f.write_str("gain")?;
+                optional(f, "p", p)?;
+                optional(f, "i", i)
+            }
+            Self::WithLockIn { change, body } => {
+                write!(f, "with lockin {change}")?;
+                block(f, body)
+            }
+            Self::WithHeight { lift, guard, body } => {
+                write!(f, "with {}", Action::Height(*lift))?;
+                optional(f, "guard", guard)?;
+                block(f, body)
             }
             Self::Pulse { bias, width } => {
                 write!(f, "pulse {bias}")?;
@@ -187,7 +277,10 @@ impl fmt::Display for Step {
             Self::Wait(time) => write!(f, "wait {time}"),
             Self::Read => f.write_str("read"),
             Self::Log(text) => write!(f, "log {text}"),
-            Self::Sample(name) => declaration(f, "sample", name),
+            Self::Sample(name, gap) => {
+                declaration(f, "sample", name)?;
+                optional(f, "gap", gap)
+            }
             Self::Tip(name) => declaration(f, "tip", name),
             Self::For { setting, series, body } => {
                 write!(f, "for {setting} {series}")?;

@@ -37,6 +37,7 @@ impl Terminal {
             Self::Quantity(Unit::Degrees) => "an angle such as 30 deg",
             Self::Quantity(Unit::MetersPerSecond) => "a speed such as 50 nm/s",
             Self::Quantity(Unit::VoltsPerSecond) => "a rate such as 1 V/s",
+            Self::Quantity(Unit::Hertz) => "a frequency such as 973 Hz",
             Self::Count => "a whole number",
             Self::Factor => "a factor",
             Self::Text => "some text",

@@ -76,6 +76,12 @@ impl<'a> Job<'a> {
             Action::Approach => self.approach().await?,
             Action::Pulse { bias, width } => self.pulse(bias, width).await?,
             Action::Poke { depth } => self.poke(depth).await?,
+            Action::LockIn(_)
+            | Action::Channels(_)
+            | Action::Gains(_)
+            | Action::SafeTip(_)
+            | Action::Height(_)
+            | Action::ZSpectrum(_) => return refuse("this driver cannot do it"),
             Action::Scan => return Ok(Some(Measurement::Image(self.scan().await?))),
             Action::Spectrum(sweep) => {
                 return Ok(Some(Measurement::Spectrum(self.spectrum(sweep).await?)));

@@ -49,7 +49,7 @@ impl Job<'_> {
         }
         progress.report(&planes[0].values, self.observer);
         let simulated = self.driver.identity().simulated;
-        Ok(Image { settings: state.settings(), started, simulated, planes })
+        Ok(Image { settings: state.settings(), started, simulated, planes, header: Vec::new() })
     }
 
     async fn record_z_and_current(&self) -> Outcome {

@@ -34,6 +34,8 @@ impl Job<'_> {
             simulated: self.driver.identity().simulated,
             bias_v,
             traces,
+            z_offsets_m: Vec::new(),
+            header: Vec::new(),
         })
     }
 

@@ -14,8 +14,13 @@ fn one_of_each() -> Vec<Body> {
     let center = Point { x: Meters(5e-9), y: Meters(-3e-9) };
     let frame = Frame { center, width: Meters(2e-8), height: Meters(2e-8), angle: Degrees(30.0) };
     let scan = ScanSettings { frame, pixels: 256, lines: 256, speed: MetersPerSecond(5e-8) };
-    let settings =
-        Settings { bias: Volts(-1.2), setpoint: Amps(5e-11), feedback: Feedback::On, scan };
+    let settings = Settings {
+        bias: Volts(-1.2),
+        setpoint: Amps(5e-11),
+        feedback: Feedback::On,
+        scan,
+        tuning: Default::default(),
+    };
     let every_action = vec![
         Action::Bias(Volts(1.0)),
         Action::Setpoint(Amps(1e-10)),
@@ -25,7 +30,7 @@ fn one_of_each() -> Vec<Body> {
         Action::Z(Meters(1e-9)),
         Action::Move(center),
         Action::Scan,
-        Action::Spectrum(Sweep { from: Volts(-1.0), to: Volts(1.0), points: 256 }),
+        Action::Spectrum(Sweep::new(Volts(-1.0), Volts(1.0), 256)),
         Action::Pulse { bias: Volts(3.0), width: Seconds(0.05) },
         Action::Poke { depth: Meters(1e-9) },
         Action::Coarse { direction: Direction::XPlus, steps: 10 },

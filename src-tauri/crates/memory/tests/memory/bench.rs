@@ -37,7 +37,8 @@ impl Bench {
     pub fn new(budget_tokens: u32) -> Self {
         let journal = Journal::in_memory(Path::new("unused"), Arc::new(StoppedClock)).unwrap();
         let (bias, setpoint, scan) = (Volts(1.0), Amps(1e-10), frame(50e-9));
-        let settings = Settings { bias, setpoint, feedback: Feedback::On, scan };
+        let settings =
+            Settings { bias, setpoint, feedback: Feedback::On, scan, tuning: Default::default() };
         Self {
             memory: Memory::new(journal.clone(), budget_tokens, None),
             journal,

@@ -108,6 +108,20 @@ impl Executor {
         Pass::new(self, hands, run, Order::Withdraw, &gate).through(&plan).await.ok()
     }
 
+    /// Switches off a lock-in that was on for a step only. Unlike a bias or a setpoint, taking it
+    /// back cannot bring the tip closer, so it need not wait for the operator.
+    pub(super) async fn end_modulation(&self, hands: &mut Hands, run: RunId) -> Option<String> {
+        let mut writes = hands.undo.clone();
+        writes.retain(|back| matches!(back, Action::LockIn(_)));
+        let ends_off = matches!(writes.last(), Some(Action::LockIn(back)) if !back.on);
+        (ends_off && !hands.undo.contains(&Action::FeedbackOn)).then_some(())?;
+        let gate = self.gate(&self.doing().suspended).ok()?;
+        let bench = self.look(hands).await.ok()?.1;
+        let plan = gate.plan_return(&writes, bench, hands.undo.clone()).ok()?;
+        Pass::new(self, hands, Some(run), Order::Withdraw, &gate).through(&plan).await.ok()?;
+        Some("The lock-in is off again.".into())
+    }
+
     /// Withdraws unless that is already so. It may not be even just after a withdrawal, when a
     /// sweep's end or a write in flight has closed the loop again.
     async fn retract(&self, hands: &mut Hands, run: Option<RunId>) -> Result<String, Error> {

@@ -30,8 +30,10 @@ pub fn find(
         ));
     }
     let shift = is.z - was.z;
-    let same_spot =
-        matches!(action, Action::Pulse { .. } | Action::Poke { .. } | Action::Spectrum(_));
+    let same_spot = matches!(
+        action,
+        Action::Pulse { .. } | Action::Poke { .. } | Action::Spectrum(_) | Action::ZSpectrum(_)
+    );
     let regulated = was.feedback == Feedback::On && is.feedback == Feedback::On;
     if same_spot && regulated && is.bias.about(was.bias) && shift.abs() > TIP_CHANGE {
         return Some((
@@ -70,6 +72,9 @@ pub fn preventive_rule(action: Action, before: &Bench) -> Option<Rule> {
             (Signal::Bias, Comparison::AtMost, sweep.from.abs().max(sweep.to.abs()).0)
         }
         Action::Bias(bias) if before.is_held() => (Signal::Bias, Comparison::AtMost, bias.abs().0),
+        Action::Height(_) | Action::ZSpectrum(_) => {
+            (Signal::Resistance, Comparison::AtLeast, before.nearest_during(action).resistance().0)
+        }
         Action::Scan => (Signal::Speed, Comparison::AtMost, before.scan.speed.0),
         Action::Bias(_)
         | Action::Setpoint(_)
@@ -81,6 +86,10 @@ pub fn preventive_rule(action: Action, before: &Bench) -> Option<Rule> {
         Action::Frame(_)
         | Action::FeedbackOff
         | Action::Z(_)
+        | Action::LockIn(_)
+        | Action::Channels(_)
+        | Action::Gains(_)
+        | Action::SafeTip(_)
         | Action::Coarse { .. }
         | Action::Withdraw => {
             return None;

@@ -72,12 +72,20 @@ impl Lines {
 }
 
 pub fn reading(state: &State) -> String {
-    let spm::Readings { bias, setpoint, current, z, feedback, tip } = state.readings;
+    let spm::Readings { bias, current, z, feedback, tip, safe_tip, .. } = state.readings;
+    let (setpoint, tuning) = (state.readings.regulated_to(), state.tuning);
+    let parts = [
+        Some(Action::Frame(state.scan).to_string()),
+        tuning.gains.map(|gains| Action::Gains(gains).to_string()),
+        tuning.channels.map(|channels| Action::Channels(channels.completed(false)).to_string()),
+        tuning.lock_in.map(|lock_in| lock_in.to_string()),
+        safe_tip.map(|safe_tip| safe_tip.to_string()),
+    ];
     let resistance = state.readings.resistance().map(|ohms| format!(", resistance {ohms:.3}"));
     format!(
         "bias {bias}, setpoint {setpoint}, current {current:.3}{}, Z {z:.5}, feedback {feedback}, \
          tip at {tip:.5}; {}",
         resistance.unwrap_or_default(),
-        Action::Frame(state.scan),
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; "),
     )
 }

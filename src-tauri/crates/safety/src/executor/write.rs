@@ -7,7 +7,7 @@ use spm::{
     Action, ActionKind, InstrumentError, Measurement, Meters, Observer, Rows, Seconds, State,
 };
 
-use super::{Abort, Executor, Pass, files, incident, readback};
+use super::{Abort, Executor, Pass, files, header, incident, readback};
 use crate::bench::{Bench, Gap};
 use crate::gate::{Step, uses_the_tip};
 use crate::{Order, Refusal};
@@ -36,6 +36,9 @@ impl Pass<'_> {
         let (executor, run) = (self.executor, self.run);
         let journal = &executor.station.journal;
         let (before, bench) = executor.look(self.hands).await?;
+        if executor.look_for_trip(expected, &before.readings) {
+            return Err(Abort::Ordered);
+        }
         if let Some(change) = readback::takeover(action, expected, &before) {
             return Err(Abort::Yielded(change));
         }
@@ -65,6 +68,9 @@ impl Pass<'_> {
         };
         let after = executor.look(self.hands).await.map(|(state, _)| state);
         executor.doing.lock().action = None;
+        if let Ok(after) = &after {
+            executor.look_for_trip(&step.after, &after.readings);
+        }
 
         let mut ending = match (&sent, &after, settled) {
             (Err(InstrumentError::Rejected(why)), ..) if self.heed_orders().is_err() => Ending {
@@ -75,10 +81,13 @@ impl Pass<'_> {
             (Err(error), ..) => Ending::of_error(action, error),
             (Ok(_), Err(error), _) => Ending::unread(action, &error.to_string()),
             (Ok(measured), Ok(after), settled) => {
-                self.judge(action, &step.after, after, measured.as_ref(), settled)
+                self.judge(action, &step.after, [&before, after], measured.as_ref(), settled)
             }
         };
-        let measured = sent.ok().flatten();
+        let mut measured = sent.ok().flatten();
+        if let Some((measured, run)) = measured.as_mut().zip(run) {
+            header::annotate(measured, action, &bench, &executor.station, run);
+        }
         let file = measured.as_ref().and_then(|measured| self.keep(measured, &mut ending));
         let Ending { outcome, detail, mut abort } = ending;
         let read_back = after.as_ref().ok().map(State::settings);
@@ -137,25 +146,24 @@ impl Pass<'_> {
         tokio::select! {
             biased;
             result = self.executor.instrument().perform(action, &onlooker) => result,
-            never = self.supervise(action) => match never {},
+            never = self.supervise(action == Action::Scan && !bench.is_held()) => match never {},
         }
     }
 
-    /// Carries out the operator's orders while an action runs.
-    async fn supervise(&self, action: Action) -> std::convert::Infallible {
+    /// Carries out the operator's orders while an action runs. Only a scan with feedback on can
+    /// be paused, since a held Z drifts.
+    async fn supervise(&self, can_pause: bool) -> std::convert::Infallible {
         let (instrument, station) = (self.executor.instrument(), &self.executor.station);
         let heeded = |order| order == Order::Pause || order >= self.ends_at;
         while station.controls.until(heeded).await == Order::Pause {
-            let held = action == Action::Scan && instrument.pause_scan(true).await.is_ok();
+            let held = can_pause && instrument.pause_scan(true).await.is_ok();
             if held && station.controls.order() == Order::Pause {
                 self.executor.emit(Event::Activity(Activity::Paused));
             }
             if station.controls.until(|order| order != Order::Pause).await != Order::Go {
                 continue;
             }
-            if action == Action::Scan
-                && let Err(error) = instrument.pause_scan(false).await
-            {
+            if can_pause && let Err(error) = instrument.pause_scan(false).await {
                 self.executor.emit(Event::Alarm(format!("The scan may not have resumed: {error}")));
             }
         }
@@ -186,11 +194,11 @@ impl Pass<'_> {
         &self,
         action: Action,
         expected: &Bench,
-        after: &State,
+        [before, after]: [&State; 2],
         measured: Option<&Measurement>,
         settled: Result<(), String>,
     ) -> Ending {
-        let shortfall = readback::shortfall(action, &expected.settings(), after, measured);
+        let shortfall = readback::shortfall(action, expected, before, after, measured);
         let change = readback::change(&expected.settings(), &after.settings());
         let ordered = self.heed_orders().err();
         let (outcome, detail, abort) = match (shortfall, settled, ordered) {
@@ -259,7 +267,11 @@ impl Pass<'_> {
 fn opens_the_loop(kind: ActionKind) -> bool {
     matches!(
         kind,
-        ActionKind::FeedbackOff | ActionKind::Spectrum | ActionKind::Pulse | ActionKind::Poke
+        ActionKind::FeedbackOff
+            | ActionKind::Spectrum
+            | ActionKind::ZSpectrum
+            | ActionKind::Pulse
+            | ActionKind::Poke
     )
 }
 

@@ -3,14 +3,17 @@
 //! Insertion goes one way: a wrap holds a zero crossing, which holds a ramp, which holds plain
 //! writes. Nothing inserted is expanded again, so any set of rules terminates.
 
+mod measuring;
+
 use std::collections::BTreeSet;
 
 use record::Subject;
 use script::{Change, FrameChange, Need, Pace, Rule, Script, Setting, Step as Said};
-use spm::{Action, Amps, Meters, ScanSettings, Seconds, Sweep, Volts};
+use spm::{Action, Amps, Meters, ScanSettings, Seconds, Sweep, Volts, ZSweep};
 
 use super::{Gate, InForce, Op, Plan, Refusal, Spent, Step, obey};
 use crate::bench::{Bench, Gap};
+use crate::fitting;
 
 const MAX_STEPS: usize = 10_000;
 const LONGEST_WAIT: Seconds = Seconds(7.0 * 24.0 * 3600.0);
@@ -24,6 +27,7 @@ const MOST_HELD_GROWTH: f64 = 3.0;
 /// Drift closes a held gap by some picometres a minute.
 const LONGEST_UNASKED_HOLD: Seconds = Seconds(60.0);
 const ZERO_CROSSING: &str = "protection: Z is held while the bias crosses zero";
+const MODULATION_ENDS: &str = "protection: a temporary modulation is switched off";
 const RETURN: &str = "protection: an open loop is closed again";
 
 pub struct Expansion<'gate> {
@@ -36,14 +40,21 @@ pub struct Expansion<'gate> {
     /// The bias at which this plan opened the loop.
     opened_at: Option<Volts>,
     held_for: Seconds,
+    /// The rules that fit what this plan has declared. They are proposed only once it has run.
+    fitting: Vec<(Subject, Rule)>,
 }
 
 type Expanded = Result<(), Refusal>;
 
 impl<'gate> Expansion<'gate> {
     pub fn new(gate: &'gate Gate, start: Bench, spent: Spent) -> Self {
-        let plan =
-            Plan { start, steps: Vec::new(), acted: BTreeSet::new(), approvals: BTreeSet::new() };
+        let plan = Plan {
+            start,
+            steps: Vec::new(),
+            acted: BTreeSet::new(),
+            approvals: BTreeSet::new(),
+            loosens_safe_tip: false,
+        };
         Self {
             gate,
             plan,
@@ -52,6 +63,7 @@ impl<'gate> Expansion<'gate> {
             temporaries: Vec::new(),
             opened_at: None,
             held_for: Seconds(0.0),
+            fitting: Vec::new(),
         }
     }
 
@@ -69,6 +81,7 @@ impl<'gate> Expansion<'gate> {
         for &action in writes {
             match action {
                 Action::Bias(bias) => self.ramp(bias, Some(RETURN))?,
+                Action::LockIn(_) => self.write(action, Some(MODULATION_ENDS))?,
                 _ => self.write(action, Some(RETURN))?,
             }
         }
@@ -110,10 +123,18 @@ impl<'gate> Expansion<'gate> {
                 self.asked(setting_to(setting, change.applied_to(self.value(setting))))
             }
             Said::Frame(change) => self.asked(Action::Frame(reframed(self.bench.scan, change))),
-            Said::Spectrum { from, to, points } => {
+            Said::Spectrum { from, to, points, placing, acquisition } => {
                 let points = points.unwrap_or(DEFAULT_POINTS);
-                self.asked(Action::Spectrum(Sweep { from, to, points }))
+                self.spectrum(Action::Spectrum(Sweep { from, to, points, acquisition }), placing)
             }
+            Said::ZSpectrum { from, to, points } => {
+                let points = points.unwrap_or(DEFAULT_POINTS);
+                self.asked(Action::ZSpectrum(ZSweep { from, to, points }))
+            }
+            Said::Gain { p, i } => self.gain(p, i),
+            Said::WithLockIn { change, ref body } => self.with_lock_in(change, body),
+            Said::WithHeight { lift, guard, ref body } => self.with_height(lift, guard, body),
+            Said::Do(Action::SafeTip(change)) => self.safe_tip(change),
             Said::Pulse { bias, width } => {
                 self.asked(Action::Pulse { bias, width: width.unwrap_or(DEFAULT_PULSE) })
             }
@@ -124,8 +145,11 @@ impl<'gate> Expansion<'gate> {
             Said::Wait(time) => self.push(Op::Wait(time), None),
             Said::Read => self.push(Op::Read, None),
             Said::Log(ref text) => self.push(Op::Log(text.clone()), None),
-            Said::Sample(ref name) => self.push(Op::Declare(Subject::Sample, name.clone()), None),
-            Said::Tip(ref name) => self.push(Op::Declare(Subject::Tip, name.clone()), None),
+            Said::Sample(ref name, gap) => {
+                let name = gap.map_or_else(|| name.clone(), |gap| format!("{name} gap {gap}"));
+                self.declare(Subject::Sample, name, fitting::for_sample(gap))
+            }
+            Said::Tip(ref name) => self.declare(Subject::Tip, name.clone(), fitting::for_tip(name)),
             Said::For { setting, ref series, ref body } => series.values().try_for_each(|value| {
                 self.asked(setting_to(setting, value))?;
                 self.script(body)
@@ -141,15 +165,27 @@ impl<'gate> Expansion<'gate> {
         }
     }
 
-    /// One write of the script's, inside whatever wraps apply to it.
+    fn declare(&mut self, subject: Subject, name: String, rules: Vec<Rule>) -> Expanded {
+        self.fitting.retain(|(earlier, _)| *earlier != subject);
+        self.fitting.extend(rules.iter().map(|rule| (subject, rule.clone())));
+        self.push(Op::Declare(subject, name, rules), None)
+    }
+
     fn asked(&mut self, action: Action) -> Expanded {
+        self.caused(action, None)
+    }
+
+    /// One write, inside whatever wraps apply to it.
+    fn caused(&mut self, action: Action, reason: Option<&str>) -> Expanded {
         // Tried first, so that a refusal names the step that was asked for and not its ramp.
         self.refuse_by_destination(action)?;
-        let Some((low, wrap)) = self.lowest_wrap(action) else { return self.unwrapped(action) };
+        let Some((low, wrap)) = self.lowest_wrap(action) else {
+            return self.unwrapped(action, reason);
+        };
         let (back, cause) = (Action::Setpoint(self.bench.setpoint), self.credit(wrap));
         self.temporarily(back, |this| {
             this.write(Action::Setpoint(low), Some(&cause))?;
-            this.unwrapped(action)?;
+            this.unwrapped(action, reason)?;
             this.write(back, Some(&cause))
         })
     }
@@ -180,8 +216,8 @@ impl<'gate> Expansion<'gate> {
         std::iter::successors(lower(self.bench), lower_still).last()
     }
 
-    fn unwrapped(&mut self, action: Action) -> Expanded {
-        let Action::Bias(bias) = action else { return self.write(action, None) };
+    fn unwrapped(&mut self, action: Action, reason: Option<&str>) -> Expanded {
+        let Action::Bias(bias) = action else { return self.write(action, reason) };
         if self.bench.gap != Gap::Regulated || bias.0 * self.bench.bias.0 >= 0.0 {
             return self.ramp(bias, None);
         }
@@ -257,6 +293,14 @@ impl<'gate> Expansion<'gate> {
             let reason = self.credit(in_force);
             self.plan.approvals.insert(reason);
         }
+        for (subject, rule) in &self.fitting {
+            if *rule == wants_approval
+                || obey::check(rule, action, &self.bench, &self.spent).is_err()
+            {
+                let reason = format!("`{kind}` falls under `{rule}`, which fits the new {subject}");
+                self.plan.approvals.insert(reason);
+            }
+        }
         *self.spent.entry(kind).or_default() += 1;
         if action == Action::FeedbackOff && self.bench.gap == Gap::Regulated {
             self.opened_at = Some(self.bench.bias);
@@ -275,7 +319,9 @@ impl<'gate> Expansion<'gate> {
             self.bench = self.bench.after(action);
         }
         self.opened_at = self.opened_at.filter(|_| self.bench.is_held());
-        self.held_for = if self.bench.is_held() { self.held_for + duration } else { Seconds(0.0) };
+        // At constant height SafeTip stands guard against the drift.
+        let unguarded = self.bench.is_held() && !self.bench.at_constant_height;
+        self.held_for = if unguarded { self.held_for + duration } else { Seconds(0.0) };
         if self.held_for > LONGEST_UNASKED_HOLD {
             let reason = format!("Z would be held for over {LONGEST_UNASKED_HOLD}, and it drifts");
             self.plan.approvals.insert(reason);
@@ -331,7 +377,12 @@ fn duration(op: &Op, before: &Bench) -> Seconds {
         Op::Wait(time) | Op::Write(Action::Pulse { width: time, .. }) => time,
         Op::Write(Action::Scan) => before.scan.duration(),
         Op::Write(Action::Move(target)) => before.tip.travel_to(target) / before.scan.speed,
-        Op::Write(Action::Spectrum(sweep)) => Seconds(0.02) * f64::from(sweep.points),
+        Op::Write(Action::Spectrum(sweep)) => {
+            let settle = sweep.acquisition.settle.unwrap_or(Seconds(0.005));
+            let point = settle + sweep.acquisition.integrate.unwrap_or(Seconds(0.015));
+            point * f64::from(sweep.points) * f64::from(sweep.sweeps())
+        }
+        Op::Write(Action::ZSpectrum(sweep)) => Seconds(0.02) * f64::from(sweep.points),
         Op::Write(Action::Approach) => Seconds(60.0),
         Op::Write(_) => Seconds(0.1),
         Op::Read | Op::Log(_) | Op::Declare(..) => Seconds(0.0),

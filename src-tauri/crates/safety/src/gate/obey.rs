@@ -64,7 +64,11 @@ fn limit(
     before: &Bench,
 ) -> Result<(), String> {
     let breach = |bench: &Bench| {
-        bench.value(bound.signal).filter(|&value| bench.meets(when) && !bound.holds(value))
+        let value = match bound.signal {
+            Signal::Bias => worst_bias(bound, bench),
+            signal => bench.value(signal),
+        };
+        value.filter(|&value| bench.meets(when) && !bound.holds(value))
     };
     let refuse = |verb: &str, value: Option<f64>| match value {
         None => Ok(()),
@@ -76,7 +80,12 @@ fn limit(
     let held: Vec<Bench> = match action {
         Action::Pulse { bias, .. } => vec![before.held_at(bias)],
         Action::Spectrum(sweep) => {
-            telling_biases(sweep, when).map(|bias| before.held_at(bias)).collect()
+            let offset = before.lifted(sweep.offset());
+            let swept = telling_biases(sweep, when).map(|bias| offset.held_at(bias));
+            swept.chain((sweep.offset().0 != 0.0).then_some(offset)).collect()
+        }
+        Action::ZSpectrum(sweep) => {
+            [sweep.from, sweep.to, Meters(0.0)].map(|lift| before.lifted(lift)).into()
         }
         _ => Vec::new(),
     };
@@ -109,6 +118,13 @@ fn limit(
         }
     });
     refuse("would be", (!excused).then_some(value))
+}
+
+/// Of the bias and the lock-in's peaks, the one that the bound likes least.
+fn worst_bias(bound: Bound, bench: &Bench) -> Option<f64> {
+    let sign = if bound.comparison.is_ceiling() { 1.0 } else { -1.0 };
+    let excess = |bias_v: f64| sign * bound.measure(bias_v);
+    bench.biases().map(|bias| bias.0).max_by(|a, b| excess(*a).total_cmp(&excess(*b)))
 }
 
 /// The places along a sweep at which a limit can be broken, if it is anywhere:

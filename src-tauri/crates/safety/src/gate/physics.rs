@@ -49,11 +49,11 @@ pub fn built_in_words(preamp_range: Amps) -> Vec<String> {
         format!(
             "with Z held, the tip moves {HELD_TRAVEL} at most, at {HELD_TRAVEL_RESISTANCE} or more"
         ),
-        "a scan or a poke needs feedback on".to_owned(),
+        "a poke needs feedback on, and so does a scan outside `with height`".to_owned(),
         "only an approach steps towards the sample".to_owned(),
         "frames and moves stay within the scanner's range".to_owned(),
     ];
-    rules.chain(code).collect()
+    rules.chain(code).chain(super::measuring::words()).collect()
 }
 
 /// `Err` holds the fact that forbids the write.
@@ -67,7 +67,7 @@ pub fn check(
         return Err(doubt.into());
     }
     insist(capabilities.actions.contains(&action.kind()), || {
-        "this instrument cannot do it".into()
+        "this instrument cannot do it; `tipwright doctor` says what it lacks".into()
     })?;
     let reach = capabilities.scan_range * 0.5;
     let in_reach = |points: &[Point]| {
@@ -84,6 +84,12 @@ pub fn check(
         })
     };
     let regulated = || insist(before.gap == Gap::Regulated, || "it needs feedback on".into());
+    let sweepable = |points: u32, ends_meet: bool| {
+        let (least, most) = SWEEP_POINTS.into_inner();
+        insist(SWEEP_POINTS.contains(&points), || format!("it takes {least} to {most} points"))?;
+        insist(!ends_meet, || "both ends are the same".into())?;
+        insist(before.gap != Gap::Withdrawn, || "the tip is withdrawn".into())
+    };
     match action {
         Action::Bias(bias) if before.gap == Gap::Regulated => {
             insist(bias.0 * before.bias.0 >= 0.0, || "it crosses zero with feedback on".into())
@@ -99,6 +105,7 @@ pub fn check(
             })?;
             in_reach(&scan.frame.corners())
         }
+        Action::Scan if before.at_constant_height => in_reach(&before.scan.frame.corners()),
         Action::Scan => regulated().and(in_reach(&before.scan.frame.corners())),
         Action::Move(target) => {
             if let Gap::Held { resistance, travelled } = before.after(action).gap {
@@ -112,15 +119,18 @@ pub fn check(
             }
             in_reach(&[target])
         }
-        Action::Spectrum(Sweep { from, to, points }) => {
-            let (least, most) = SWEEP_POINTS.into_inner();
-            insist(SWEEP_POINTS.contains(&points), || {
-                format!("it takes {least} to {most} points")
-            })?;
-            insist(!from.about(to), || "both ends are the same".into())?;
-            insist(before.gap != Gap::Withdrawn, || "the tip is withdrawn".into())?;
-            in_range(before.held_at(from.abs().max(to.abs())))
+        Action::Spectrum(sweep @ Sweep { from, to, points, .. }) => {
+            sweepable(points, from.about(to))?;
+            // An offset is applied at the resting bias.
+            let resting = if sweep.offset().0 < 0.0 { before.bias } else { from };
+            let strongest = from.abs().max(to.abs()).max(resting.abs());
+            in_range(before.lifted(sweep.offset()).held_at(strongest))
         }
+        Action::ZSpectrum(sweep) => {
+            sweepable(sweep.points, sweep.from.about(sweep.to))?;
+            in_range(before.nearest_during(action))
+        }
+        Action::LockIn(_) if before.is_held() => in_range(before.after(action)),
         Action::Pulse { width, .. } => {
             insist(width <= LONGEST_PULSE, || format!("a pulse lasts {LONGEST_PULSE} at most"))
         }
@@ -129,7 +139,15 @@ pub fn check(
             "blind steps towards the sample can crash the tip; use `approach`".into()
         }),
         Action::Z(_) => insist(before.is_held(), || "it needs feedback off".into()),
-        Action::FeedbackOn | Action::FeedbackOff | Action::Approach | Action::Withdraw => Ok(()),
+        Action::FeedbackOn
+        | Action::FeedbackOff
+        | Action::Approach
+        | Action::Withdraw
+        | Action::LockIn(_)
+        | Action::Channels(_)
+        | Action::Gains(_)
+        | Action::SafeTip(_)
+        | Action::Height(_) => Ok(()),
     }
 }
 

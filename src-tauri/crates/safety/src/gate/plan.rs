@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use record::{PlannedStep, RuleId, Subject};
+use script::Rule;
 use spm::{Action, ActionKind, Ohms, Seconds};
 
 use crate::bench::{Bench, Gap};
@@ -14,6 +15,7 @@ pub struct Plan {
     pub(super) steps: Vec<Step>,
     pub(super) acted: BTreeSet<RuleId>,
     pub(super) approvals: BTreeSet<String>,
+    pub(super) loosens_safe_tip: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +35,8 @@ pub enum Op {
     Wait(Seconds),
     Read,
     Log(String),
-    Declare(Subject, String),
+    /// With the rules that fit it, to be proposed.
+    Declare(Subject, String, Vec<Rule>),
 }
 
 impl Plan {
@@ -79,13 +82,24 @@ impl Plan {
     /// The closest junction that a step leads to or works at.
     pub fn lowest_resistance(&self) -> Option<Ohms> {
         let engaged = self.steps.iter().filter(|step| step.after.gap != Gap::Withdrawn);
-        engaged.map(|step| step.after.resistance()).reduce(Ohms::min)
+        let nearest = engaged.map(|step| match step.op {
+            Op::Write(sweep @ (Action::Spectrum(_) | Action::ZSpectrum(_))) => {
+                step.after.nearest_during(sweep)
+            }
+            _ => step.after,
+        });
+        nearest.map(|bench| bench.resistance()).reduce(Ohms::min)
+    }
+
+    /// Whether it switches SafeTip off or raises its threshold, other than to end a guard.
+    pub(crate) fn loosens_safe_tip(&self) -> bool {
+        self.loosens_safe_tip
     }
 
     /// Nothing in it is irreversible, and it leaves the tip regulated or withdrawn.
     pub fn is_routine(&self) -> bool {
         let ends_held = self.steps.last().is_some_and(|step| step.after.is_held());
-        !ends_held && !self.kinds().any(ActionKind::is_irreversible)
+        !ends_held && !self.loosens_safe_tip && !self.kinds().any(ActionKind::is_irreversible)
     }
 }
 
@@ -96,7 +110,7 @@ impl fmt::Display for Op {
             Self::Wait(time) => write!(f, "wait {time}"),
             Self::Read => f.write_str("read"),
             Self::Log(text) => write!(f, "log {text}"),
-            Self::Declare(subject, name) => write!(f, "{subject} {name}"),
+            Self::Declare(subject, name, _) => write!(f, "{subject} {name}"),
         }
     }
 }

@@ -169,8 +169,18 @@ fn typical() -> State {
     let frame = Frame { center: tip, width: size, height: size, angle: Degrees(0.0) };
     let (bias, setpoint, feedback) = (BIAS, SETPOINT, Feedback::On);
     State {
-        readings: Readings { bias, setpoint, current: setpoint, z: Meters(0.0), feedback, tip },
+        readings: Readings {
+            bias,
+            setpoint,
+            current: setpoint,
+            z: Meters(0.0),
+            feedback,
+            tip,
+            safe_tip: None,
+            afm: false,
+        },
         scan: ScanSettings { frame, pixels: 256, lines: 256, speed: MetersPerSecond(100e-9) },
         busy: false,
+        tuning: spm::Tuning::default(),
     }
 }

@@ -31,6 +31,7 @@ const NAMES: &[(&str, f64, Unit)] = &[
     ("msec", 1e-3, Unit::Seconds),
     ("minute min", 60.0, Unit::Seconds),
     ("hour hr", 3600.0, Unit::Seconds),
+    ("hertz", 1.0, Unit::Hertz),
     ("ohm", 1.0, Unit::Ohms),
     ("degree deg", 1.0, Unit::Degrees),
 ];

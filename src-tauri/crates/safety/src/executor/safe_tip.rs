@@ -1,0 +1,46 @@
+//! The controller's own tip protection: asking whether it stands guard, and heeding a trip.
+
+use api::Event;
+use spm::{Amps, Readings};
+
+use super::Executor;
+use crate::bench::Bench;
+use crate::gate::guard;
+use crate::{Error, Order, Refusal};
+
+pub(super) const TRIPPED: &str =
+    "SafeTip tripped: the current passed its threshold, and the controller retracted the tip.";
+
+impl Executor {
+    /// The current at which SafeTip would retract the tip. Work that nobody watches asks this
+    /// first: it is refused, with the reason, unless SafeTip is armed and able to trip.
+    pub async fn require_safe_tip(&self) -> Result<Amps, Error> {
+        let safe_tip = self.instrument().readings().await?.safe_tip;
+        guard(safe_tip, self.station.rulebook.preamp_range()).map_err(|fact| {
+            Refusal { reason: format!("Unattended work is refused: {fact}."), rule: None }.into()
+        })
+    }
+
+    /// Heeds a trip that the plan did not begin with, and says whether there is one.
+    pub(super) fn look_for_trip(&self, expected: &Bench, readings: &Readings) -> bool {
+        let is_new = readings.has_tripped() && !expected.safe_tip.is_some_and(|it| it.tripped);
+        if is_new {
+            self.heed_trip();
+        }
+        is_new
+    }
+
+    /// Ends the run as a withdrawal does: the controller may be set to bring the tip back.
+    pub(crate) fn heed_trip(&self) {
+        let (run, is_known) = {
+            let mut doing = self.doing.lock();
+            (doing.run, std::mem::replace(&mut doing.safe_tip_tripped, true))
+        };
+        if run.is_some() {
+            self.station.controls.raise(Order::Withdraw);
+        }
+        if run.is_none() || !is_known {
+            self.emit(Event::Alarm(TRIPPED.into()));
+        }
+    }
+}
