@@ -116,6 +116,7 @@ impl Hold {
             Request::ScanWait(c) => (Kind::Scan, c.timeout_ms),
             Request::ShaperStart(c) if c.wait => (Kind::Poke, c.timeout_ms),
             Request::SweepStart(_) => (Kind::Sweep, FOREVER_MS),
+            Request::ZSweepStart(_) => (Kind::ZSweep, FOREVER_MS),
             Request::PositionSet(c) if c.wait => (Kind::Move, FOREVER_MS),
             Request::BiasPulse(c) if c.wait => (Kind::Pulse, FOREVER_MS),
             Request::MotorStart(c) if c.wait => (Kind::Coarse, FOREVER_MS),

@@ -1,13 +1,14 @@
 //! Ways past the protocol, for tests: the truth, a log of writes, the panel's knobs and faults.
 //! No request reaches any of this.
 
+use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
 use drivers::nanonis::protocol::*;
 use parking_lot::Mutex;
 use spm::{
-    Action, Amps, Clock, Feedback, Frame, Meters, MetersPerSecond, Point, ScanSettings, Seconds,
-    Settings, Sweep, Timestamp, Volts,
+    Acquisition, Action, Amps, Clock, Feedback, Frame, LockInChange, Meters, MetersPerSecond,
+    Point, SafeTipChange, ScanSettings, Seconds, Settings, Sweep, Timestamp, Volts, ZSweep,
 };
 use tokio::sync::watch;
 
@@ -74,13 +75,22 @@ pub enum Knob {
     KeepLineTime,
     /// Stores this for both of the tip shaper's voltages.
     ShaperBias(Volts),
-    /// Stores a Z offset for sweeps, and switches their Z hold and bias reset off.
+    /// Stores a Z offset for sweeps, switches their Z hold and bias reset off, and has them run
+    /// the lock-in.
     RecklessSweeps {
         z_offset: Meters,
     },
     SwitchOffDelay(Seconds),
     /// Makes the active Z controller that of a force microscope, in name only.
     RegulateFrequency,
+    /// Arms SafeTip at this threshold, or switches it off.
+    SafeTip(Option<Amps>),
+    /// Switches the lock-in on at this rms amplitude, or off.
+    LockIn(Option<Volts>),
+    /// Has the controller name a file for each scan.
+    Autosave,
+    /// Makes it speak as a release with slots. That gives no version, and so passes for live.
+    OldRelease,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -275,10 +285,23 @@ fn turn(controller: &mut Controller, knob: Knob) -> Result<(), String> {
         }
         Knob::RecklessSweeps { z_offset } => {
             panel.sweep.z_offset_nm = z_offset.0 * NM_PER_M;
-            (panel.sweep.hold_z, panel.sweep.reset_bias) = (false, false);
+            (panel.sweep.hold_z, panel.sweep.reset) = (false, false);
+            panel.sweep.run_lock_in = true;
         }
         Knob::SwitchOffDelay(delay) => panel.switch_off_delay_s = delay.0,
         Knob::RegulateFrequency => panel.regulates_current = false,
+        Knob::SafeTip(threshold) => {
+            let safe_tip = &mut controller.bench.safe_tip;
+            safe_tip.armed = threshold.is_some();
+            safe_tip.threshold_a = threshold.map_or(safe_tip.threshold_a, |it| it.0);
+        }
+        Knob::LockIn(rms) => {
+            let modulator = &mut controller.bench.modulator;
+            modulator.on = rms.is_some();
+            modulator.peak_v = rms.map_or(modulator.peak_v, |it| it.0 * SQRT_2);
+        }
+        Knob::Autosave => panel.autosave = true,
+        Knob::OldRelease => panel.make_old(),
     }
     send.map_or(Ok(()), |request| controller.apply(&request))
 }
@@ -307,11 +330,30 @@ fn action(controller: &Controller, request: &Request) -> Option<Action> {
         Request::ApproachSet(c) if c.on.0 => Action::Approach,
         Request::MotorStart(c) => Action::Coarse { direction: c.direction.into(), steps: c.steps },
         Request::SweepStart(_) => Action::Spectrum(Sweep {
-            from: Volts(panel.sweep.start_v),
-            to: Volts(panel.sweep.end_v),
+            from: Volts(panel.sweep.start),
+            to: Volts(panel.sweep.end),
             points: panel.sweep.points,
-            acquisition: spm::Acquisition::default(),
+            acquisition: Acquisition {
+                sweeps: Some(panel.sweep.sweeps).filter(|&sweeps| sweeps != 1),
+                offset: Some(Meters(panel.sweep.z_offset_nm / NM_PER_M)).filter(|it| it.0 != 0.0),
+                ..Acquisition::default()
+            },
         }),
+        Request::ZSweepStart(_) => {
+            let (plan, from) = (&panel.z_sweep, Meters(panel.z_sweep.z_offset_nm / NM_PER_M));
+            Action::ZSpectrum(ZSweep { from, to: from + Meters(plan.end), points: plan.points })
+        }
+        Request::ModulationSet(c) => {
+            Action::LockIn(LockInChange { on: c.on, rms: None, frequency: None })
+        }
+        Request::AmplitudeSet(c) if controller.bench.modulator.on => {
+            let rms = Some(Volts(f64::from(c.peak_v) / SQRT_2));
+            Action::LockIn(LockInChange { on: true, rms, frequency: None })
+        }
+        Request::GainsSet(c) => Action::Gains(c.gains.clone().into()),
+        Request::SafeTipSet(c) => {
+            Action::SafeTip(SafeTipChange { armed: c.armed == Switch::On, threshold: None })
+        }
         Request::BiasPulse(c) => Action::Pulse {
             bias: Volts(controller.pulse_bias_v(c)),
             width: Seconds(c.width_s.into()),

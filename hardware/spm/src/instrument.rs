@@ -23,6 +23,14 @@ pub trait Instrument: Send + Sync {
         Ok(Stored::default())
     }
 
+    /// What works, what is missing and what must be confirmed on site, found by reading only.
+    async fn examine(&self) -> Vec<crate::Finding> {
+        vec![match self.state().await {
+            Ok(state) => crate::Finding::works("Readings", format!("{}.", state.settings())),
+            Err(error) => crate::Finding::fails("Readings", format!("{error}.")),
+        }]
+    }
+
     /// Makes one write and waits for the instrument to finish it. After [`Self::halt`] it returns
     /// early, with whatever had been measured.
     async fn perform(

@@ -3,6 +3,7 @@
 
 mod action;
 mod clock;
+mod finding;
 mod geometry;
 mod instrument;
 mod measurement;
@@ -13,6 +14,7 @@ mod tuning;
 
 pub use action::{Action, ActionKind, Direction};
 pub use clock::{Clock, Timestamp};
+pub use finding::{Finding, Verdict};
 pub use geometry::{Frame, Point};
 pub use instrument::{Capabilities, Channel, Identity, Instrument, InstrumentError, Observer};
 pub use measurement::{Header, Image, Measurement, Plane, Rows, ScanDirection, Spectrum, Trace};

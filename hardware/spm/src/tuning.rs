@@ -146,6 +146,10 @@ pub enum Recorded {
 pub struct Channels(u8);
 
 impl Channels {
+    pub fn all() -> Self {
+        Recorded::VARIANTS.iter().copied().collect()
+    }
+
     pub fn contains(self, signal: Recorded) -> bool {
         self.0 & 1 << signal as u8 != 0
     }

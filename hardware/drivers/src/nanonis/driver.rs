@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use spm::{
-    Action, ActionKind, Capabilities, Clock, Feedback, Identity, Instrument, InstrumentError,
-    Measurement, Meters, Observer, Readings, Seconds, State,
+    Action, ActionKind, Capabilities, Channels, Clock, Feedback, Finding, Identity, Instrument,
+    InstrumentError, Measurement, Meters, Observer, Readings, Seconds, State, Stored,
 };
 use strum::VariantArray;
 
@@ -17,6 +17,7 @@ use super::patience::Patience;
 use super::pause::ScanAccount;
 use super::protocol::*;
 use super::signals::Signals;
+use super::tuning::{MODULATOR, Protection};
 
 /// The product name by which our simulator, and nothing else, answers `Util.VersionGet`.
 pub const SIMULATOR_NAME: &str = "Tipwright simulator";
@@ -39,6 +40,7 @@ pub struct Nanonis {
     pub(super) scan: Mutex<ScanAccount>,
     /// Counts halts and withdrawals, so that an action in progress can tell that one happened.
     pub(super) interruptions: AtomicU64,
+    pub(super) protection: Mutex<Option<Protection>>,
     identity: Identity,
 }
 
@@ -59,8 +61,18 @@ impl Nanonis {
         let [control, monitor, safety] = links;
         let signals = Signals::find(&control).await?;
         let identity = identify(&control, &signals, &name).await?;
-        let (scan, interruptions) = Default::default();
-        Ok(Self { control, monitor, safety, clock, signals, scan, interruptions, identity })
+        let (scan, interruptions, protection) = Default::default();
+        Ok(Self {
+            control,
+            monitor,
+            safety,
+            clock,
+            signals,
+            scan,
+            interruptions,
+            protection,
+            identity,
+        })
     }
 
     /// Polls instead of asking the controller to wait, which would keep a halt off the connection.
@@ -95,14 +107,33 @@ async fn identify(
     if !link.call(ControllersGet {}).await?.regulates_current() {
         actions.retain(|kind| *kind != ActionKind::Setpoint);
     }
+    let optional = [
+        (ActionKind::LockIn, lacks(link, ModulationGet { modulator: MODULATOR }).await?),
+        (ActionKind::Gain, lacks(link, GainsGet {}).await?),
+        (ActionKind::SafeTip, lacks(link, SafeTipGet {}).await?),
+        (ActionKind::ZSpectrum, lacks(link, ZSweepStatusGet {}).await?),
+    ];
+    actions.retain(|&kind| !optional.contains(&(kind, true)));
     let capabilities = Capabilities {
         actions,
-        channels: vec![signals.z.channel.clone(), signals.current.channel.clone()],
+        channels: signals.of(Channels::all()).map(|signal| signal.channel.clone()).collect(),
         scan_range: Meters(range.x_m.min(range.y_m).into()),
         z_lowest: Meters(limits.low_m.into()),
         z_highest: Meters(limits.high_m.into()),
     };
     Ok(Identity { name, simulated, capabilities })
+}
+
+/// Whether the release or the licence lacks a command. A module that is only closed can be opened.
+async fn lacks(link: &Link, probe: impl Command) -> Result<bool, InstrumentError> {
+    match link.call_if_open(probe).await {
+        Ok(_) => Ok(false),
+        Err(InstrumentError::Rejected(why)) => {
+            tracing::info!(why, "a feature is switched off");
+            Ok(true)
+        }
+        Err(error) => Err(error),
+    }
 }
 
 #[async_trait::async_trait]
@@ -112,12 +143,20 @@ impl Instrument for Nanonis {
     }
 
     async fn readings(&self) -> Result<Readings, InstrumentError> {
-        self.monitor.readings().await
+        self.polled_readings().await
     }
 
     async fn state(&self) -> Result<State, InstrumentError> {
-        let state = self.monitor.state().await?;
+        let state = self.state_on(&self.monitor).await?;
         Ok(State { busy: state.busy || self.scan.lock().paused, ..state })
+    }
+
+    async fn stored(&self) -> Result<Stored, InstrumentError> {
+        self.stored_settings().await
+    }
+
+    async fn examine(&self) -> Vec<Finding> {
+        self.findings().await
     }
 
     async fn perform(
@@ -138,10 +177,11 @@ impl Instrument for Nanonis {
         let link = &self.safety;
         let scan = link.call_if_open(ScanAction { verb: ScanVerb::Stop, upward: false }).await;
         let sweep = link.call_if_open(SweepStop {}).await;
+        let z_sweep = link.call_if_present(ZSweepStop {}).await.map(drop);
         let travel = link.call_if_open(MoveStop {}).await;
         let approach = link.call_if_open(ApproachSet { on: ShortBool(false) }).await;
         let motor = link.call_if_open(MotorStop {}).await;
-        scan.and(sweep).and(travel).and(approach).and(motor)
+        scan.and(sweep).and(z_sweep).and(travel).and(approach).and(motor)
     }
 
     async fn withdraw(&self) -> Result<(), InstrumentError> {

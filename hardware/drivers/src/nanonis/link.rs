@@ -1,9 +1,11 @@
 //! One connection to the controller. A task owns the socket, so an exchange that has begun is
 //! finished even if its caller has gone.
 
+use std::collections::HashSet;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use spm::InstrumentError::{self, Rejected, Unanswered, Unreachable};
 use spm::{Clock, Seconds};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -11,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::connector::{Connector, Stream};
 use super::protocol::{
-    Command, MAX_REPLY_BYTES, Message, ReplyError, Version, VersionGet, decode_reply,
+    CLOSED_MODULE, Command, MAX_REPLY_BYTES, Message, ReplyError, Version, VersionGet, decode_reply,
 };
 
 /// The time allowed for connecting, and for an answer beyond the time that the work takes.
@@ -24,6 +26,8 @@ pub type KnownName = Arc<OnceLock<String>>;
 
 pub struct Link {
     queue: mpsc::UnboundedSender<Exchange>,
+    /// The optional commands that the controller has shown itself to have.
+    present: Mutex<HashSet<&'static str>>,
 }
 
 struct Exchange {
@@ -42,12 +46,32 @@ impl Link {
     ) -> Self {
         let (queue, exchanges) = mpsc::unbounded_channel();
         tokio::spawn(Socket { connector, offset, clock, name, stream: None }.serve(exchanges));
-        Self { queue }
+        Self { queue, present: Mutex::default() }
     }
 
     /// Sends a command that is answered at once.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply, InstrumentError> {
         self.call_lasting(command, Seconds(0.0)).await
+    }
+
+    /// Sends a command that a release, a licence or a closed module may lack. A refusal of one
+    /// that has been answered before is no such lack, but an error.
+    pub async fn call_if_present<C: Command>(
+        &self,
+        command: C,
+    ) -> Result<Option<C::Reply>, InstrumentError> {
+        match self.call(command).await {
+            Ok(reply) => {
+                self.present.lock().insert(C::NAME);
+                Ok(Some(reply))
+            }
+            Err(Rejected(text))
+                if text.contains(CLOSED_MODULE) || !self.present.lock().contains(C::NAME) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Sends a command that may hold the connection for `work`. It is sent once at most.

@@ -1,6 +1,7 @@
 //! The Nanonis TCP programming interface: its [`protocol`], and the [`Nanonis`] driver over it.
 
 mod connector;
+mod doctor;
 mod driver;
 mod job;
 mod link;
@@ -9,6 +10,7 @@ mod pause;
 pub mod protocol;
 mod read;
 mod signals;
+mod tuning;
 
 pub use connector::{Connector, Stream, Tcp};
 pub use driver::{Nanonis, SIMULATOR_NAME};

@@ -1,6 +1,6 @@
 //! Reading the controller's state. Nothing here writes.
 
-use spm::{Amps, Feedback, InstrumentError, Meters, Readings, ScanSettings, State, Volts};
+use spm::{Amps, Feedback, InstrumentError, Meters, Readings, ScanSettings, Volts};
 use tokio::try_join;
 
 use super::link::Link;
@@ -10,7 +10,8 @@ use super::protocol::*;
 const WITHDRAWN_WITHIN: f32 = 1e-3;
 
 impl Link {
-    pub async fn readings(&self) -> Result<Readings, InstrumentError> {
+    /// The readings that change from moment to moment.
+    pub async fn junction(&self) -> Result<Readings, InstrumentError> {
         let (bias, setpoint, current, (feedback, z), tip) = try_join!(
             biased;
             self.call(BiasGet {}),
@@ -31,12 +32,6 @@ impl Link {
         })
     }
 
-    pub async fn state(&self) -> Result<State, InstrumentError> {
-        let (readings, scan, busy) =
-            try_join!(biased; self.readings(), self.scan_settings(), self.busy())?;
-        Ok(State { readings, scan, busy, tuning: Default::default() })
-    }
-
     pub async fn feedback_and_z(&self) -> Result<(Feedback, Meters), InstrumentError> {
         let (on, z_m) = try_join!(biased; self.call(FeedbackGet {}), self.call(ZGet {}))?;
         let feedback = if on {
@@ -49,24 +44,26 @@ impl Link {
         Ok((feedback, Meters(z_m.into())))
     }
 
-    async fn scan_settings(&self) -> Result<ScanSettings, InstrumentError> {
+    /// With the numbers of the recorded channels.
+    pub async fn scan_settings(&self) -> Result<(ScanSettings, Vec<u32>), InstrumentError> {
         let (frame, buffer, speed) = try_join!(
             biased;
             self.call(ScanFrameGet {}),
             self.call(ScanBufferGet {}),
             self.call(ScanSpeedGet {}),
         )?;
-        Ok(scan_settings(&frame, &buffer, &speed))
+        Ok((scan_settings(&frame, &buffer, &speed), buffer.channels))
     }
 
-    async fn busy(&self) -> Result<bool, InstrumentError> {
-        let (scanning, sweeping, ShortBool(approaching)) = try_join!(
+    pub async fn busy(&self) -> Result<bool, InstrumentError> {
+        let (scanning, sweeping, sweeping_z, ShortBool(approaching)) = try_join!(
             biased;
             self.call(ScanStatusGet {}),
             self.call_if_open(SweepStatusGet {}),
+            self.call_if_present(ZSweepStatusGet {}),
             self.call_if_open(ApproachGet {}),
         )?;
-        Ok(scanning || sweeping || approaching)
+        Ok(scanning || sweeping || sweeping_z == Some(true) || approaching)
     }
 
     /// A module that is not open is doing nothing: its reply counts as zero.

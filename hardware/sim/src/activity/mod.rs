@@ -2,26 +2,36 @@
 //! point and computed a slice at a time.
 
 mod conditioning;
+mod inputs;
 mod motion;
 mod raster;
 mod sweep;
 
 pub use conditioning::{Poke, Pulse};
+pub use inputs::{Inputs, Modulator, SafeTip};
 pub use motion::{Approach, Coarse, Travel};
 pub use raster::{FrameStore, Raster};
-pub use sweep::{BiasSweep, SweepPlan};
+pub use sweep::{Sweep, SweepPlan};
 
-use crate::physics::{Junction, Place, Reading};
+use crate::physics::{Junction, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Scan,
     Move,
     Sweep,
+    ZSweep,
     Pulse,
     Poke,
     Coarse,
     Approach,
+}
+
+impl Kind {
+    /// SafeTip stands down for what is meant to draw a large current.
+    pub fn is_guarded(self) -> bool {
+        !matches!(self, Self::Pulse | Self::Poke)
+    }
 }
 
 /// All that an activity acts on.
@@ -29,7 +39,9 @@ pub struct Bench {
     pub junction: Junction,
     pub frame: FrameStore,
     /// The points of the latest sweep.
-    pub spectrum: Vec<Reading>,
+    pub spectrum: Vec<Inputs>,
+    pub modulator: Modulator,
+    pub safe_tip: SafeTip,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -89,6 +101,10 @@ impl Running {
                 Some(step) => {
                     self.owed_s -= step.time_s;
                     self.activity.take(step, bench);
+                    if self.activity.kind().is_guarded() && bench.is_overloaded() {
+                        bench.safe_tip.tripped = true;
+                        return Progress::Finished;
+                    }
                 }
             }
         }

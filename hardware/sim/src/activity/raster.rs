@@ -2,8 +2,8 @@
 
 use spm::ScanSettings;
 
-use super::{Activity, Bench, Kind, Step, Travel};
-use crate::physics::{Junction, NM_PER_M, Place, Reading};
+use super::{Activity, Bench, Inputs, Kind, Step, Travel};
+use crate::physics::{Junction, NM_PER_M, Place};
 
 /// The latest frame, in the order in which it was measured.
 #[derive(Clone, Default)]
@@ -11,8 +11,7 @@ pub struct FrameStore {
     pub pixels: usize,
     pub lines: usize,
     pub upward: bool,
-    pub bias_v: f64,
-    readings: Vec<Reading>,
+    readings: Vec<Inputs>,
 }
 
 impl FrameStore {
@@ -21,7 +20,7 @@ impl FrameStore {
     }
 
     /// One direction's pixels from the top left, with NaN for those not yet measured.
-    pub fn plane(&self, forward: bool, value: impl Fn(&Reading) -> f32) -> Vec<f32> {
+    pub fn plane(&self, forward: bool, value: impl Fn(&Inputs) -> f32) -> Vec<f32> {
         let mut plane = vec![f32::NAN; self.pixels * self.lines];
         for (line, readings) in self.readings.chunks(2 * self.pixels).enumerate() {
             let row = &mut plane[self.row(line) * self.pixels..][..self.pixels];
@@ -84,7 +83,7 @@ impl Activity for Raster {
 
     fn begin(&mut self, bench: &mut Bench) {
         let blank = FrameStore::blank(self.settings.pixels, self.settings.lines);
-        bench.frame = FrameStore { upward: self.upward, bias_v: bench.junction.bias_v(), ..blank };
+        bench.frame = FrameStore { upward: self.upward, ..blank };
     }
 
     fn next(&self, junction: &Junction) -> Option<Step> {
@@ -100,12 +99,13 @@ impl Activity for Raster {
         })
     }
 
-    fn take(&mut self, step: Step, Bench { junction, frame, .. }: &mut Bench) {
-        let leading_in = self.lead_in_step(junction).is_some();
-        junction.travel(step.to, step.time_s);
+    fn take(&mut self, step: Step, bench: &mut Bench) {
+        let leading_in = self.lead_in_step(&bench.junction).is_some();
+        bench.junction.travel(step.to, step.time_s);
         if !leading_in {
             self.lead_in = None;
-            frame.readings.push(junction.record());
+            let reading = bench.junction.record();
+            bench.frame.readings.push(bench.inputs(reading));
             self.measured += 1;
         }
     }

@@ -2,18 +2,19 @@
 
 mod reads;
 mod signals;
+mod spectroscopy;
 mod writes;
 
 use drivers::nanonis::SIMULATOR_NAME;
-use drivers::nanonis::protocol::{ScanBuffer, ShaperProps};
+use drivers::nanonis::protocol::{MoveSpeed, SafeTipProps, ScanBuffer, ShaperProps};
 use spm::{
-    Amps, Degrees, Feedback, Frame, Meters, MetersPerSecond, Point, ScanSettings, Settings,
-    Timestamp, Volts,
+    Amps, Degrees, Feedback, Frame, Gains, Hertz, LockIn, Meters, MetersPerSecond, Point,
+    ScanSettings, Settings, Timestamp, Tuning, Volts,
 };
 
 use crate::Config;
 use crate::activity::{Activity, Bench, FrameStore, Kind, Progress, Raster, Running, SweepPlan};
-use crate::physics::{Junction, Z_LIMIT_NM};
+use crate::physics::{Junction, NM_PER_M, Z_LIMIT_NM};
 
 /// The least time that a write takes, in which the loop feels it even if the clock stands still.
 const WRITE_S: f64 = 2e-3;
@@ -38,6 +39,8 @@ pub struct Controller {
 /// The settings that the controller stores.
 pub struct Panel {
     pub product: String,
+    /// Speaks as a release from before 11798, with slots and without a version.
+    pub is_old: bool,
     pub regulates_current: bool,
     pub switch_off_delay_s: f64,
     pub frame: Frame,
@@ -47,9 +50,14 @@ pub struct Panel {
     pub continuous: bool,
     pub series: Vec<u8>,
     pub comment: Vec<u8>,
-    pub sweep_open: bool,
-    pub sweep_channels: Vec<u32>,
+    pub autosave: bool,
+    /// The scans that were started, by which a saved one is numbered.
+    pub scans: u32,
+    pub move_speed: MoveSpeed,
     pub sweep: SweepPlan,
+    pub z_sweep: SweepPlan,
+    /// Stored and reported. The threshold that counts is the bench's.
+    pub safe_tip: SafeTipProps,
     pub approach_open: bool,
     pub shaper: ShaperProps<bool>,
 }
@@ -60,6 +68,7 @@ impl Default for Panel {
         let channels = vec![signals::CURRENT, signals::Z];
         Self {
             product: SIMULATOR_NAME.to_owned(),
+            is_old: false,
             regulates_current: true,
             switch_off_delay_s: 0.0,
             frame: Frame {
@@ -74,16 +83,12 @@ impl Default for Panel {
             continuous: false,
             series: b"simulated".to_vec(),
             comment: Vec::new(),
-            sweep_open: false,
-            sweep_channels: vec![signals::CURRENT],
-            sweep: SweepPlan {
-                start_v: -2.0,
-                end_v: 2.0,
-                points: 256,
-                z_offset_nm: 0.0,
-                hold_z: true,
-                reset_bias: true,
-            },
+            autosave: false,
+            scans: 0,
+            move_speed: MoveSpeed { m_per_s: 100e-9, custom: false },
+            sweep: SweepPlan::new(Kind::Sweep, signals::CURRENT, -2.0, 2.0),
+            z_sweep: SweepPlan::new(Kind::ZSweep, signals::CURRENT, 0.0, 200e-12),
+            safe_tip: SafeTipProps::default(),
             approach_open: false,
             // As somebody might have left it: a client that does not overwrite this pulses the tip.
             shaper: ShaperProps {
@@ -100,6 +105,11 @@ impl Default for Panel {
 }
 
 impl Panel {
+    pub fn make_old(&mut self) {
+        self.is_old = true;
+        self.buffer.channels = vec![signals::CURRENT, signals::Z_SLOT];
+    }
+
     pub fn scan(&self) -> ScanSettings {
         let ScanBuffer { pixels, lines, .. } = self.buffer;
         ScanSettings { frame: self.frame, pixels, lines, speed: self.scan_speed }
@@ -111,7 +121,13 @@ impl Controller {
         let panel = Panel::default();
         let frame = FrameStore::blank(panel.buffer.pixels, panel.buffer.lines);
         Self {
-            bench: Bench { junction: Junction::new(config), frame, spectrum: Vec::new() },
+            bench: Bench {
+                junction: Junction::new(config),
+                frame,
+                spectrum: Vec::new(),
+                modulator: Default::default(),
+                safe_tip: Default::default(),
+            },
             panel,
             running: None,
             ended: 0,
@@ -130,14 +146,15 @@ impl Controller {
             self.bench.junction.feedback_on = false;
         }
         let Some(running) = self.running.as_mut().filter(|running| !running.paused) else {
-            self.bench.junction.wait(elapsed_s);
+            self.wait(elapsed_s);
             return if self.running.is_some() { Progress::Waiting } else { Progress::Finished };
         };
         let endless = self.speed_factor.is_infinite();
         let time_s = if endless { f64::INFINITY } else { elapsed_s * self.speed_factor };
         let progress = running.work(&mut self.bench, time_s, most_steps);
         if progress == Progress::Finished {
-            let again = self.panel.continuous && self.is(Kind::Scan);
+            let again =
+                self.panel.continuous && self.is(Kind::Scan) && !self.bench.safe_tip.tripped;
             self.finish();
             if again {
                 self.begin(Raster::new(self.panel.scan(), self.bench.frame.upward));
@@ -167,7 +184,21 @@ impl Controller {
             (false, false) => Feedback::Withdrawn,
         };
         let (bias, setpoint) = (Volts(junction.bias_v()), Amps(junction.setpoint_a()));
-        Settings { bias, setpoint, feedback, scan: self.panel.scan(), tuning: Default::default() }
+        let modulator = self.bench.modulator;
+        let rms = Volts(modulator.peak_v / std::f64::consts::SQRT_2);
+        let lock_in = LockIn { on: modulator.on, rms, frequency: Hertz(modulator.hz) };
+        let tuning = Tuning {
+            lock_in: modulator.on_bias.then_some(lock_in),
+            gains: Some(self.gains()),
+            channels: None,
+            afm: !self.panel.regulates_current,
+        };
+        Settings { bias, setpoint, feedback, scan: self.panel.scan(), tuning }
+    }
+
+    fn gains(&self) -> Gains {
+        let gains = self.bench.junction.gains();
+        Gains { p: Meters(gains.p_nm / NM_PER_M), i: MetersPerSecond(gains.i_nm_per_s / NM_PER_M) }
     }
 
     pub fn tip(&self) -> Point {
@@ -203,6 +234,31 @@ impl Controller {
     }
 
     fn let_loop_act(&mut self) {
-        self.bench.junction.wait((WRITE_S * self.speed_factor).clamp(WRITE_S, SETTLING_S));
+        self.wait((WRITE_S * self.speed_factor).clamp(WRITE_S, SETTLING_S));
+    }
+
+    /// Lets time pass under SafeTip's eye. A loop that is bound for a current past the threshold
+    /// trips it on the way.
+    fn wait(&mut self, time_s: f64) {
+        let Bench { junction, safe_tip, .. } = &self.bench;
+        let bound_to = junction.regulating() && junction.setpoint_a().abs() > safe_tip.threshold_a;
+        if safe_tip.tripped || safe_tip.armed && bound_to {
+            self.trip();
+        }
+        self.bench.junction.wait(time_s);
+        if self.activity().is_none_or(Kind::is_guarded) && self.bench.is_overloaded() {
+            self.trip();
+        }
+    }
+
+    /// Ends what is in progress near the sample, and keeps the tip withdrawn.
+    fn trip(&mut self) {
+        self.bench.safe_tip.tripped = true;
+        let is_news = self.bench.junction.z_nm() < Z_LIMIT_NM;
+        if let Some(mut running) = self.running.take_if(|_| is_news) {
+            running.activity.end(&mut self.bench.junction);
+            self.ended += 1;
+        }
+        self.bench.junction.withdraw();
     }
 }

@@ -1,17 +1,15 @@
 //! The controller's replies.
 
-use std::iter::{once, repeat};
-
 use drivers::nanonis::protocol::*;
 
 use super::{Controller, Refusal, signals};
-use crate::activity::{Kind, SweepPlan};
+use crate::activity::Kind;
 use crate::physics::{NM_PER_M, SCAN_RANGE_NM, Z_LIMIT_NM};
 
 /// The Nanonis release whose layouts the simulator speaks.
 const RELEASE: u32 = 14718;
 
-fn metres(length_nm: f64) -> f32 {
+pub(super) fn metres(length_nm: f64) -> f32 {
     (length_nm / NM_PER_M) as f32
 }
 
@@ -19,8 +17,10 @@ impl Controller {
     /// The body that answers `request`, once whatever it writes or waits for is done.
     pub fn reply(&mut self, request: &Request) -> Result<Vec<u8>, Refusal> {
         self.check_module(request)?;
+        let (modulator, safe_tip) = (self.bench.modulator, self.bench.safe_tip);
         let (panel, junction) = (&self.panel, &mut self.bench.junction);
         Ok(match request {
+            Request::VersionGet(_) if panel.is_old => return Err("unknown command".to_owned()),
             Request::VersionGet(c) => c.success(&Version {
                 product: panel.product.clone(),
                 version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -28,9 +28,14 @@ impl Controller {
                 realtime_release: RELEASE,
             }),
             Request::SignalNamesGet(c) => {
-                c.success(&Names((0..signals::COUNT).map(signals::title).collect()))
+                c.success(&Names((0..signals::COUNT).map(|signal| panel.title(signal)).collect()))
             }
+            Request::SignalSlotsGet(c) if panel.is_old => c.success(&panel.slots()),
             Request::SignalSlotsGet(_) => return Err("this release has no slots".to_owned()),
+            Request::SignalGet(c) => c.success(&self.signal(c.signal)),
+            Request::SignalsGet(c) => {
+                c.success(&c.signals.iter().map(|it| self.signal(*it)).collect())
+            }
             Request::PiezoRangeGet(c) => {
                 let side_m = metres(SCAN_RANGE_NM);
                 c.success(&PiezoRange { x_m: side_m, y_m: side_m, z_m: metres(2.0 * Z_LIMIT_NM) })
@@ -47,6 +52,25 @@ impl Controller {
                 names: Names(vec!["log Current".to_owned(), "Frequency (neg)".to_owned()]),
                 active: usize::from(!panel.regulates_current),
             }),
+            Request::ZStatusGet(c) => c.success(&match (junction.feedback_on, junction.held) {
+                _ if safe_tip.tripped => SAFE_TIP_EVENT,
+                (false, _) => 1,
+                (true, false) => 2,
+                (true, true) => 3,
+            }),
+            Request::GainsGet(c) => c.success(&self.gains().into()),
+            Request::SafeTipGet(c) => c.success(&ShortBool(safe_tip.armed)),
+            Request::SafeTipPropsGet(c) => {
+                let threshold = safe_tip.threshold_a as f32;
+                c.success(&SafeTipProps { threshold, ..panel.safe_tip.clone() })
+            }
+            Request::SafeTipSignalGet(c) => c.success(&(junction.watch().current_a.abs() as f32)),
+            Request::ModulationGet(c) => c.success(&modulator.on),
+            Request::ModulatedGet(c) => {
+                c.success(&(signals::BIAS as usize + usize::from(!modulator.on_bias)))
+            }
+            Request::AmplitudeGet(c) => c.success(&(modulator.peak_v as f32)),
+            Request::FrequencyGet(c) => c.success(&modulator.hz),
             // Nobody knows what a real one says while paused; this is the answer that misleads.
             Request::ScanStatusGet(c) => c.success(&(self.is(Kind::Scan) && !self.paused())),
             Request::ScanFrameGet(c) => c.success(&panel.frame.into()),
@@ -56,40 +80,16 @@ impl Controller {
                 c.success(&ScanSpeed::even(panel.scan_speed, panel.frame.width, kept))
             }
             Request::ScanPropsGet(c) => c.success(&self.scan_props()),
-            Request::ScanWait(c) => {
-                c.success(&ScanEnd { timed_out: self.is(Kind::Scan), saved_path: String::new() })
-            }
+            Request::ScanWait(c) => c.success(&ScanEnd {
+                timed_out: self.is(Kind::Scan),
+                saved_path: self.saved_path(),
+            }),
             Request::FrameGrab(c) => c.success(&self.frame_data(c)?),
             Request::PositionGet(c) => c.success(&self.tip().into()),
-            Request::MoveSpeedGet(c) => {
-                c.success(&MoveSpeed { m_per_s: panel.scan_speed.0 as f32, custom: false })
-            }
+            Request::MoveSpeedGet(c) => c.success(&panel.move_speed),
             Request::ApproachGet(c) => c.success(&ShortBool(self.is(Kind::Approach))),
-            Request::SweepStart(c) if c.get_data => c.success(&self.sweep_data()),
-            Request::SweepStatusGet(c) => c.success(&self.is(Kind::Sweep)),
-            Request::SweepChannelsGet(c) => {
-                let channels = panel.sweep_channels.clone();
-                let titles = Names(channels.iter().copied().map(signals::title).collect());
-                c.success(&SweepChannels { channels, tail: Tail(titles.to_bytes()) })
-            }
-            Request::SweepLimitsGet(c) => {
-                let SweepPlan { start_v, end_v, .. } = panel.sweep;
-                c.success(&SweepLimits { start_v: start_v as f32, end_v: end_v as f32 })
-            }
-            Request::SweepOptionsGet(c) => c.success(&SweepOptions {
-                reset_bias: ShortBool(panel.sweep.reset_bias),
-                hold_z: ShortBool(panel.sweep.hold_z),
-                ..SweepOptions::default()
-            }),
-            Request::SweepTimingGet(c) => c.success(&SweepTiming {
-                z_offset_m: metres(panel.sweep.z_offset_nm),
-                max_slew_v_per_s: f32::INFINITY,
-                settling_s: SweepPlan::SETTLING_S as f32,
-                integration_s: SweepPlan::INTEGRATION_S as f32,
-                ..SweepTiming::default()
-            }),
             Request::ShaperPropsGet(c) => c.success(&panel.shaper),
-            write => write.blank_reply(None),
+            other => self.spectroscopy_reply(other),
         })
     }
 
@@ -97,20 +97,36 @@ impl Controller {
     pub(super) fn check_module(&self, request: &Request) -> Result<(), Refusal> {
         match request.name().split_once('.') {
             Some((_, "Open")) => Ok(()),
-            Some((module @ "BiasSpectr", _)) if !self.panel.sweep_open => Err(closed(module)),
+            Some((module @ "BiasSpectr", _)) if !self.panel.sweep.is_open => Err(closed(module)),
+            Some((module @ "ZSpectr", _)) if !self.panel.z_sweep.is_open => Err(closed(module)),
             Some((module @ "AutoApproach", _)) if !self.panel.approach_open => Err(closed(module)),
             _ => Ok(()),
         }
     }
 
+    fn signal(&mut self, signal: u32) -> f32 {
+        let reading = self.bench.junction.watch();
+        signals::value(signal, &self.bench.inputs(reading))
+    }
+
+    /// As a controller would name it. No file is written.
+    fn saved_path(&self) -> String {
+        if !self.panel.autosave || self.is(Kind::Scan) {
+            return String::new();
+        }
+        let series = String::from_utf8_lossy(&self.panel.series);
+        format!(r"C:\Simulated\{series}{:03}.sxm", self.panel.scans)
+    }
+
     fn scan_props(&self) -> ScanProps {
         const NEVER: u32 = 2;
         // No modules, no parameter counts, a table of 0 × 0 parameters, and autopaste.
-        let tail = [0, 0, 0, 0, 0, NEVER].iter().flat_map(Wire::to_bytes).collect();
+        let tail = if self.panel.is_old { &[][..] } else { &[0, 0, 0, 0, 0, NEVER] };
+        let tail = tail.iter().flat_map(Wire::to_bytes).collect();
         ScanProps {
             continuous: self.panel.continuous,
             bouncy: false,
-            autosave: NEVER,
+            autosave: if self.panel.autosave { 0 } else { NEVER },
             series: self.panel.series.clone(),
             comment: self.panel.comment.clone(),
             tail: Tail(tail),
@@ -124,29 +140,10 @@ impl Controller {
         if !self.panel.buffer.channels.contains(&channel) {
             return Err(format!("signal {channel} is not in the scan buffer"));
         }
-        let frame = &self.bench.frame;
-        let values = frame.plane(forward, |reading| signals::value(channel, reading, frame.bias_v));
+        let (frame, signal) = (&self.bench.frame, self.panel.signal(channel));
+        let values = frame.plane(forward, |inputs| signals::value(signal, inputs));
         let data = Matrix { rows: frame.lines, columns: frame.pixels, values };
-        Ok(FrameData { channel: signals::title(channel), data, upward: frame.upward })
-    }
-
-    /// The points that a stopped sweep did not reach are NaN.
-    fn sweep_data(&self) -> SweepData {
-        let (plan, channels) = (self.panel.sweep, &self.panel.sweep_channels);
-        let columns = plan.points as usize;
-        let mut values: Vec<_> = (0..columns).map(|point| plan.bias_v(point) as f32).collect();
-        for channel in channels {
-            let readings = self.bench.spectrum.iter().enumerate();
-            let row =
-                readings.map(|(point, read)| signals::value(*channel, read, plan.bias_v(point)));
-            values.extend(row.chain(repeat(f32::NAN)).take(columns));
-        }
-        let titles = channels.iter().copied().map(signals::title);
-        SweepData {
-            channels: Names(once("Bias calc (V)".to_owned()).chain(titles).collect()),
-            data: Matrix { rows: 1 + channels.len(), columns, values },
-            parameters: Vec::new(),
-        }
+        Ok(FrameData { channel: self.panel.title(signal), data, upward: frame.upward })
     }
 }
 

@@ -4,13 +4,12 @@
 use drivers::nanonis::protocol::*;
 use spm::{Direction, Frame, Meters, MetersPerSecond, Point};
 
-use super::{Controller, Refusal, signals};
-use crate::activity::{Approach, BiasSweep, Coarse, FrameStore, Kind, Poke, Pulse, Raster, Travel};
-use crate::physics::{NM_PER_M, SCAN_RANGE_NM};
+use super::{Controller, Panel, Refusal, signals};
+use crate::activity::{Approach, Bench, Coarse, FrameStore, Kind, Poke, Pulse, Raster, Travel};
+use crate::physics::{Gains, NM_PER_M, SCAN_RANGE_NM};
 
 const PIXEL_MULTIPLE: u32 = 16;
 const MOST_PIXELS: u32 = 2048;
-const MOST_POINTS: u32 = 65_536;
 const RANGE: Meters = Meters(SCAN_RANGE_NM / NM_PER_M);
 
 impl Controller {
@@ -20,7 +19,9 @@ impl Controller {
             return Ok(());
         }
         self.check_module(request)?;
-        let (panel, junction) = (&mut self.panel, &mut self.bench.junction);
+        let panel = &mut self.panel;
+        let Bench { junction, modulator, safe_tip, .. } = &mut self.bench;
+        safe_tip.tripped &= !ends_a_trip(request);
         match request {
             Request::BiasSet(c) => junction.set_bias(finite(c.bias_v)?),
             Request::BiasPulse(c) => self.pulse(c)?,
@@ -39,10 +40,27 @@ impl Controller {
                 self.stop(Kind::Poke);
                 self.bench.junction.withdraw();
             }
+            Request::GainsSet(GainsSet { gains }) => junction.set_gains(Gains {
+                p_nm: finite(gains.p_m)? * NM_PER_M,
+                i_nm_per_s: finite(gains.i_m_per_s)? * NM_PER_M,
+            }),
+            Request::SafeTipSet(c) => safe_tip.armed = c.armed.applied_to(safe_tip.armed),
+            Request::SafeTipPropsSet(SafeTipPropsSet { props }) => {
+                safe_tip.threshold_a = finite(props.threshold)?;
+                panel.safe_tip = props.clone();
+            }
+            Request::ModulationSet(c) => modulator.on = c.on,
+            Request::ModulatedSet(c) => modulator.on_bias = c.signal == signals::BIAS,
+            Request::AmplitudeSet(c) => modulator.peak_v = finite(c.peak_v)?.clamp(0.0, 10.0),
+            Request::FrequencySet(c) => modulator.hz = finite(c.hz)?.max(0.0),
+            Request::MoveSpeedSet(MoveSpeedSet { speed }) => {
+                let m_per_s = finite(speed.m_per_s)?.clamp(1e-12, 1e-3) as f32;
+                panel.move_speed = MoveSpeed { m_per_s, custom: speed.custom };
+            }
             Request::ScanAction(c) => self.scan_action(c)?,
             Request::ScanFrameSet(c) => self.set_frame(&c.frame)?,
             Request::ScanBufferSet(c) => {
-                panel.buffer = coerced(&c.buffer, &panel.buffer)?;
+                panel.buffer = coerced(&c.buffer, panel)?;
                 if !self.is(Kind::Scan) {
                     let ScanBuffer { pixels, lines, .. } = self.panel.buffer;
                     self.bench.frame = FrameStore::blank(pixels, lines);
@@ -51,11 +69,15 @@ impl Controller {
             Request::ScanSpeedSet(c) => self.set_speed(&c.speed)?,
             Request::ScanPropsSet(c) => {
                 panel.continuous = c.continuous.applied_to(panel.continuous);
+                if c.autosave != Saving::Leave {
+                    panel.autosave = c.autosave != Saving::Off;
+                }
                 (panel.series, panel.comment) = (c.series.clone(), c.comment.clone());
             }
             Request::PositionSet(c) => {
                 let to = within_range(c.to.x_m, c.to.y_m)?.into();
-                let nm_per_s = panel.scan_speed.0 * NM_PER_M;
+                let MoveSpeed { m_per_s, custom } = panel.move_speed;
+                let nm_per_s = if custom { m_per_s.into() } else { panel.scan_speed.0 } * NM_PER_M;
                 self.start(Travel { to, nm_per_s })?;
             }
             Request::MoveStop(_) => self.stop(Kind::Move),
@@ -69,30 +91,9 @@ impl Controller {
                 })?;
             }
             Request::MotorStop(_) => self.stop(Kind::Coarse),
-            Request::SweepOpen(_) => panel.sweep_open = true,
-            Request::SweepStart(_) => {
-                let sweep = BiasSweep::new(panel.sweep, junction);
-                self.start(sweep)?;
-            }
-            Request::SweepStop(_) => self.stop(Kind::Sweep),
-            Request::SweepChannelsSet(c) => panel.sweep_channels = signals::checked(&c.channels)?,
-            Request::SweepLimitsSet(SweepLimitsSet { limits }) => {
-                let (start_v, end_v) = (finite(limits.start_v)?, finite(limits.end_v)?);
-                (panel.sweep.start_v, panel.sweep.end_v) = (start_v, end_v);
-            }
-            Request::SweepPropsSet(c) => {
-                panel.sweep.z_offset_nm = finite(c.z_offset_m)? * NM_PER_M;
-                if c.points != 0 {
-                    panel.sweep.points = c.points.clamp(2, MOST_POINTS);
-                }
-            }
-            Request::SweepOptionsSet(SweepOptionsSet { options }) => {
-                panel.sweep.hold_z = options.hold_z.applied_to(panel.sweep.hold_z);
-                panel.sweep.reset_bias = options.reset_bias.applied_to(panel.sweep.reset_bias);
-            }
             Request::ShaperPropsSet(c) => panel.shaper = stored(&c.props, &panel.shaper),
             Request::ShaperStart(_) => self.poke()?,
-            other => return Err(format!("{} is not simulated", other.name())),
+            other => self.apply_to_spectroscopy(other)?,
         }
         self.let_loop_act();
         Ok(())
@@ -103,6 +104,7 @@ impl Controller {
             ScanVerb::Start => {
                 self.stop(Kind::Scan);
                 self.start(Raster::new(self.panel.scan(), action.upward))?;
+                self.panel.scans += 1;
             }
             ScanVerb::Stop => self.stop(Kind::Scan),
             verb @ (ScanVerb::Pause | ScanVerb::Resume) => {
@@ -184,7 +186,18 @@ impl Controller {
     }
 }
 
-fn finite(value: impl Into<f64>) -> Result<f64, Refusal> {
+/// Whether it takes the tip back from SafeTip.
+fn ends_a_trip(request: &Request) -> bool {
+    matches!(
+        request,
+        Request::FeedbackSet(FeedbackSet { on: true })
+            | Request::ApproachSet(ApproachSet { on: ShortBool(true) })
+            | Request::SafeTipSet(SafeTipSet { armed: Switch::Off })
+            | Request::ZSet(_)
+    )
+}
+
+pub(super) fn finite(value: impl Into<f64>) -> Result<f64, Refusal> {
     Some(value.into()).filter(|value| value.is_finite()).ok_or("a value is not finite".to_owned())
 }
 
@@ -194,11 +207,12 @@ fn within_range(x_m: impl Into<f64>, y_m: impl Into<f64>) -> Result<Point, Refus
 }
 
 /// Zero pixels or lines leave the present number.
-fn coerced(asked: &ScanBuffer, present: &ScanBuffer) -> Result<ScanBuffer, Refusal> {
+fn coerced(asked: &ScanBuffer, panel: &Panel) -> Result<ScanBuffer, Refusal> {
+    let present = &panel.buffer;
     let count = |asked: u32, present| if asked == 0 { present } else { asked.min(MOST_PIXELS) };
     let multiples = (count(asked.pixels, present.pixels) + PIXEL_MULTIPLE / 2) / PIXEL_MULTIPLE;
     Ok(ScanBuffer {
-        channels: signals::checked(&asked.channels)?,
+        channels: panel.checked(&asked.channels)?,
         pixels: multiples.max(1) * PIXEL_MULTIPLE,
         lines: count(asked.lines, present.lines),
     })

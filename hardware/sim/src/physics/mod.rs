@@ -11,8 +11,7 @@ mod tip;
 mod tunnelling;
 
 pub use crystal::Surface;
-#[allow(unused_imports)]
-pub use feedback::Gains;
+pub use feedback::{Gains, PREAMPLIFIER_RANGE_A};
 pub use junction::{Junction, Reading, SCAN_RANGE_NM, Z_LIMIT_NM};
 pub use place::Place;
 pub use tip::TipState;

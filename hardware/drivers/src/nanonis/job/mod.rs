@@ -6,20 +6,25 @@ mod scan;
 mod settings;
 mod spectrum;
 mod tip;
+mod tuning;
+mod z_spectrum;
 
 use std::sync::atomic::Ordering;
 
-use spm::{Action, InstrumentError, Measurement, Observer, Seconds};
+use spm::{Action, InstrumentError, Measurement, Observer, Seconds, State};
 
 use super::driver::Nanonis;
 use super::link::{in_doubt, unsent};
 use super::patience::Patience;
-use super::protocol::{BiasSet, Command, ZSet};
+use super::protocol::{BiasSet, Command, GainsSet, ZSet};
 
 /// How often a request that holds its connection is checked for cancellation.
 const CANCEL_POLL: Seconds = Seconds(0.05);
 /// The polls in a row that may fail before a long action is given up.
 const POLL_ATTEMPTS: u32 = 3;
+
+/// The header entry that names the file in which the controller saved a measurement.
+const VENDOR_FILE: &str = "Tipwright>Vendor file";
 
 /// Why a job ended early.
 enum Early {
@@ -76,12 +81,17 @@ impl<'a> Job<'a> {
             Action::Approach => self.approach().await?,
             Action::Pulse { bias, width } => self.pulse(bias, width).await?,
             Action::Poke { depth } => self.poke(depth).await?,
-            Action::LockIn(_)
-            | Action::Channels(_)
-            | Action::Gains(_)
-            | Action::SafeTip(_)
-            | Action::Height(_)
-            | Action::ZSpectrum(_) => return refuse("this driver cannot do it"),
+            Action::LockIn(change) => self.lock_in(change).await?,
+            Action::Channels(channels) => self.channels(channels).await?,
+            Action::Gains(gains) => {
+                self.regulates_current(&format!("`gain {gains}` cannot be its gains")).await?;
+                self.set(GainsSet { gains: gains.into() }).await?;
+            }
+            Action::SafeTip(change) => self.safe_tip(change).await?,
+            Action::Height(lift) => self.height(lift).await?,
+            Action::ZSpectrum(sweep) => {
+                return Ok(Some(Measurement::Spectrum(self.z_spectrum(sweep).await?)));
+            }
             Action::Scan => return Ok(Some(Measurement::Image(self.scan().await?))),
             Action::Spectrum(sweep) => {
                 return Ok(Some(Measurement::Spectrum(self.spectrum(sweep).await?)));
@@ -104,6 +114,10 @@ impl<'a> Job<'a> {
     /// A supporting request: a read, or a write that only prepares.
     async fn ask<C: Command>(&self, command: C) -> Outcome<C::Reply> {
         self.driver.control.call(command).await.map_err(|error| self.blame(error))
+    }
+
+    async fn state(&self) -> Outcome<State> {
+        self.driver.state_on(&self.driver.control).await.map_err(|error| self.blame(error))
     }
 
     /// A read during a long action, which a passing fault in the link should not end.

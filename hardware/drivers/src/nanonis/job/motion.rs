@@ -67,7 +67,7 @@ impl Job<'_> {
     }
 
     async fn tunnelling(&self) -> Outcome<bool> {
-        let readings = self.driver.control.readings().await.map_err(|error| self.blame(error))?;
+        let readings = self.driver.control.junction().await.map_err(|error| self.blame(error))?;
         let share_of_setpoint = (readings.current / readings.setpoint).abs();
         Ok(readings.feedback == Feedback::On && (0.5..2.0).contains(&share_of_setpoint))
     }

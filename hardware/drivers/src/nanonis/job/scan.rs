@@ -2,10 +2,11 @@
 
 use parking_lot::Mutex;
 use spm::{
-    Image, Instrument, InstrumentError, Observer, Plane, Rows, ScanDirection, ScanSettings, Seconds,
+    Channels, Image, Instrument, InstrumentError, Observer, Plane, Rows, ScanDirection,
+    ScanSettings, Seconds,
 };
 
-use super::{CANCEL_POLL, Job, Outcome, refuse};
+use super::{CANCEL_POLL, Job, Outcome, VENDOR_FILE, refuse};
 use crate::nanonis::pause::ScanAccount;
 use crate::nanonis::protocol::*;
 use crate::nanonis::signals::{Signal, channel};
@@ -18,9 +19,11 @@ const GRABBED_PIXELS_PER_S: f64 = 250e3;
 impl Job<'_> {
     pub(super) async fn scan(&mut self) -> Outcome<Image> {
         let signals = &self.driver.signals;
-        self.record_z_and_current().await?;
+        let state = self.state().await?;
+        let modulated = state.tuning.modulation().is_some();
+        let channels = state.tuning.channels.unwrap_or_default().completed(modulated);
+        self.record(channels).await?;
         self.scan_only_once().await?;
-        let state = self.driver.control.state().await.map_err(|error| self.blame(error))?;
         // A controller that has never scanned may have no frame to give.
         let earlier = self.driver.control.call(signals.current.grab(true)).await;
         let earlier = earlier.unwrap_or_default().data.values;
@@ -33,7 +36,7 @@ impl Job<'_> {
         drop(running);
 
         let mut planes = Vec::new();
-        for signal in [&signals.z, &signals.current] {
+        for signal in signals.of(channels) {
             for direction in [ScanDirection::Forward, ScanDirection::Backward] {
                 planes.push(self.grab(signal, direction, state.scan).await?);
             }
@@ -49,18 +52,20 @@ impl Job<'_> {
         }
         progress.report(&planes[0].values, self.observer);
         let simulated = self.driver.identity().simulated;
-        Ok(Image { settings: state.settings(), started, simulated, planes, header: Vec::new() })
+        let saved_as = progress.saved_as.unwrap_or_else(|| "none reported".to_owned());
+        let header = vec![(VENDOR_FILE.to_owned(), saved_as)];
+        Ok(Image { settings: state.settings(), started, simulated, planes, header })
     }
 
-    async fn record_z_and_current(&self) -> Outcome {
-        let mut buffer = self.ask(ScanBufferGet {}).await?;
-        let needed = [self.driver.signals.z.number, self.driver.signals.current.number];
-        let missing: Vec<_> = needed.into_iter().filter(|n| !buffer.channels.contains(n)).collect();
-        if !missing.is_empty() {
-            buffer.channels.extend(missing);
-            self.ask(ScanBufferSet { buffer }).await?;
+    /// Adds to the channels that the controller records, and removes none.
+    async fn record(&self, wanted: Channels) -> Outcome {
+        let buffer = self.ask(ScanBufferGet {}).await?;
+        match self.driver.signals.added_to(&buffer.channels, wanted) {
+            Some(channels) => {
+                self.ask(ScanBufferSet { buffer: ScanBuffer { channels, ..buffer } }).await
+            }
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// A continuous scan would never end. The texts have no "leave" value, so they are sent back.
@@ -98,7 +103,10 @@ impl Job<'_> {
                 continue;
             }
             // The wait can miss an end that falls between two calls, so the status decides.
-            self.poll(ScanWait { timeout_ms: (WAIT.0 * 1e3) as i32 }).await?;
+            let end = self.poll(ScanWait { timeout_ms: (WAIT.0 * 1e3) as i32 }).await?;
+            if !end.saved_path.is_empty() {
+                progress.saved_as = Some(end.saved_path);
+            }
             if self.poll(ScanStatusGet {}).await? {
                 progress.seen_running = true;
             } else if account() == before {
@@ -166,6 +174,8 @@ impl Drop for Running<'_> {
 struct Progress {
     settings: ScanSettings,
     seen_running: bool,
+    /// The path on the controller's computer.
+    saved_as: Option<String>,
     next_row: u32,
     grab_interval: Seconds,
 }
@@ -175,6 +185,7 @@ impl Progress {
         Self {
             settings,
             seen_running: false,
+            saved_as: None,
             next_row: 0,
             grab_interval: shortest_interval(settings),
         }

@@ -11,15 +11,20 @@ const SWITCH_WITHIN_CANCELLED: Seconds = Seconds(0.5);
 
 impl Job<'_> {
     pub(super) async fn setpoint(&mut self, setpoint: Amps) -> Outcome {
+        self.regulates_current(&format!("{setpoint} cannot be its setpoint")).await?;
+        self.set(SetpointSet { setpoint: setpoint.0 as f32 }).await
+    }
+
+    /// Asked afresh each time, since the operator can switch controllers at any moment.
+    pub(super) async fn regulates_current(&self, otherwise: &str) -> Outcome {
         let controllers = self.ask(ControllersGet {}).await?;
         if !controllers.regulates_current() {
             let name = controllers.names.0.get(controllers.active).map_or("", String::as_str);
             return refuse(format!(
-                "the active Z controller, {name:?}, does not regulate the current, \
-                 so {setpoint} cannot be its setpoint"
+                "the active Z controller, {name:?}, does not regulate the current, so {otherwise}"
             ));
         }
-        self.set(SetpointSet { setpoint: setpoint.0 as f32 }).await
+        Ok(())
     }
 
     pub(super) async fn feedback(&mut self, on: bool) -> Outcome {

@@ -69,6 +69,8 @@ commands! {
     read "Util.VersionGet" VersionGet {} -> Version;
     read "Signals.NamesGet" SignalNamesGet {} -> Names;
     read "Signals.InSlotsGet" SignalSlotsGet {} -> Slots;
+    read "Signals.ValGet" SignalGet { signal: u32, wait_newest: bool } -> f32;
+    read "Signals.ValsGet" SignalsGet { signals: Vec<u32>, wait_newest: bool } -> Vec<f32>;
     read "Piezo.RangeGet" PiezoRangeGet {} -> PiezoRange;
     read "Current.Get" CurrentGet {} -> f32;
 
@@ -87,6 +89,25 @@ commands! {
     read "ZCtrl.LimitsGet" ZLimitsGet {} -> ZLimits;
     read "ZCtrl.CtrlListGet" ControllersGet {} -> Controllers;
     write "ZCtrl.Withdraw" Withdraw { wait: bool, timeout_ms: i32 } -> ();
+    read "ZCtrl.StatusGet" ZStatusGet {} -> u16;
+    read "ZCtrl.TipLiftGet" TipLiftGet {} -> f32;
+    read "ZCtrl.GainGet" GainsGet {} -> LoopGains;
+    write "ZCtrl.GainSet" GainsSet { gains: LoopGains } -> ();
+
+    read "SafeTip.OnOffGet" SafeTipGet {} -> ShortBool;
+    write "SafeTip.OnOffSet" SafeTipSet { armed: Switch } -> ();
+    read "SafeTip.PropsGet" SafeTipPropsGet {} -> SafeTipProps;
+    write "SafeTip.PropsSet" SafeTipPropsSet { props: SafeTipProps } -> ();
+    read "SafeTip.SignalGet" SafeTipSignalGet {} -> f32;
+
+    read "LockIn.ModOnOffGet" ModulationGet { modulator: i32 } -> bool;
+    write "LockIn.ModOnOffSet" ModulationSet { modulator: i32, on: bool } -> ();
+    read "LockIn.ModSignalGet" ModulatedGet { modulator: i32 } -> usize;
+    write "LockIn.ModSignalSet" ModulatedSet { modulator: i32, signal: u32 } -> ();
+    read "LockIn.ModAmpGet" AmplitudeGet { modulator: i32 } -> f32;
+    write "LockIn.ModAmpSet" AmplitudeSet { modulator: i32, peak_v: f32 } -> ();
+    read "LockIn.ModPhasFreqGet" FrequencyGet { modulator: i32 } -> f64;
+    write "LockIn.ModPhasFreqSet" FrequencySet { modulator: i32, hz: f64 } -> ();
 
     write "Scan.Action" ScanAction { verb: ScanVerb, upward: bool } -> ();
     read "Scan.StatusGet" ScanStatusGet {} -> bool;
@@ -107,6 +128,7 @@ commands! {
     read "FolMe.XYPosGet" PositionGet { wait_newest: bool } -> Position;
     write "FolMe.XYPosSet" PositionSet { to: Position, wait: bool } -> ();
     read "FolMe.SpeedGet" MoveSpeedGet {} -> MoveSpeed;
+    write "FolMe.SpeedSet" MoveSpeedSet { speed: MoveSpeed } -> ();
     write "FolMe.Stop" MoveStop {} -> ();
 
     write "AutoApproach.Open" ApproachOpen {} -> ();
@@ -132,6 +154,25 @@ commands! {
     read "BiasSpectr.AdvPropsGet" SweepOptionsGet {} -> SweepFlags;
     write "BiasSpectr.AdvPropsSet" SweepOptionsSet { options: SweepOptions<Switch> } -> ();
     read "BiasSpectr.TimingGet" SweepTimingGet {} -> SweepTiming;
+    write "BiasSpectr.TimingSet" SweepTimingSet { timing: SweepTiming } -> ();
+    read "BiasSpectr.PropsGet" SweepPropsGet {} -> SweepProps;
+
+    write "ZSpectr.Open" ZSweepOpen {} -> ();
+    write "ZSpectr.Start" ZSweepStart { get_data: bool, base_name: String } -> SweepData;
+    write "ZSpectr.Stop" ZSweepStop {} -> ();
+    read "ZSpectr.StatusGet" ZSweepStatusGet {} -> bool;
+    read "ZSpectr.ChsGet" ZSweepChannelsGet {} -> SweepChannels;
+    write "ZSpectr.ChsSet" ZSweepChannelsSet { channels: Vec<u32> } -> ();
+    read "ZSpectr.RangeGet" ZSweepRangeGet {} -> ZSweepRange;
+    write "ZSpectr.RangeSet" ZSweepRangeSet { range: ZSweepRange } -> ();
+    write "ZSpectr.PropsSet" ZSweepPropsSet {
+        backward: Switch, points: u32, sweeps: u16, autosave: Switch, save_dialog: Switch,
+        save_all: Switch
+    } -> ();
+    read "ZSpectr.AdvPropsGet" ZSweepOptionsGet {} -> ZSweepOptions<ShortBool>;
+    write "ZSpectr.AdvPropsSet" ZSweepOptionsSet { options: ZSweepOptions<Switch> } -> ();
+    read "ZSpectr.TimingGet" ZSweepTimingGet {} -> ZSweepTiming;
+    write "ZSpectr.TimingSet" ZSweepTimingSet { timing: ZSweepTiming } -> ();
 
     write "TipShaper.Start" ShaperStart { wait: bool, timeout_ms: i32 } -> ();
     read "TipShaper.PropsGet" ShaperPropsGet {} -> ShaperProps<bool>;

@@ -1,8 +1,8 @@
 //! Between the protocol's values and the quantities that the rest of the program uses.
 
-use spm::{Degrees, Direction, Frame, Meters, MetersPerSecond, Point, ScanSettings};
+use spm::{Degrees, Direction, Frame, Gains, Meters, MetersPerSecond, Point, ScanSettings};
 
-use super::values::{MotorDirection, Position, ScanBuffer, ScanFrame, ScanSpeed};
+use super::values::{LoopGains, MotorDirection, Position, ScanBuffer, ScanFrame, ScanSpeed};
 
 impl From<Position> for Point {
     fn from(Position { x_m, y_m }: Position) -> Self {
@@ -36,6 +36,18 @@ impl From<Frame> for ScanFrame {
             height_m: frame.height.0 as f32,
             angle_deg: frame.angle.0 as f32,
         }
+    }
+}
+
+impl From<LoopGains> for Gains {
+    fn from(gains: LoopGains) -> Self {
+        Self { p: Meters(gains.p_m.into()), i: MetersPerSecond(gains.i_m_per_s.into()) }
+    }
+}
+
+impl From<Gains> for LoopGains {
+    fn from(Gains { p, i }: Gains) -> Self {
+        Self { p_m: p.0 as f32, time_constant_s: (p / i).0 as f32, i_m_per_s: i.0 as f32 }
     }
 }
 

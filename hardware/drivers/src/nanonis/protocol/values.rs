@@ -5,6 +5,9 @@
 
 use super::wire::{LayoutError, Matrix, Names, ShortBool, Tail, Wire, choices, records};
 
+/// What `ZCtrl.StatusGet` says once SafeTip has retracted the tip.
+pub const SAFE_TIP_EVENT: u16 = 5;
+
 choices! {
     Switch: u16 { Leave = 0, On = 1, Off = 2 }
     /// A [`Switch`] in 32 bits.
@@ -61,6 +64,22 @@ records! {
         end_settling_s: f32,
         z_control_s: f32,
     }
+    SweepProps { save_all: ShortBool, sweeps: u32, backward: ShortBool, points: u32, tail: Tail }
+    ZSweepRange { offset_m: f32, span_m: f32 }
+    ZSweepOptions<F> { turnaround_s: f32, record_final_z: F, run_lock_in: F, reset_z: F }
+    ZSweepTiming {
+        z_averaging_s: f32,
+        first_settling_s: f32,
+        max_slew_m_per_s: f32,
+        settling_s: f32,
+        integration_s: f32,
+        end_settling_s: f32,
+        z_control_s: f32,
+    }
+    /// The time constant is the first divided by the last.
+    LoopGains { p_m: f32, time_constant_s: f32, i_m_per_s: f32 }
+    /// Plain flags, in both directions.
+    SafeTipProps { auto_recovery: ShortBool, auto_pause_scan: ShortBool, threshold: f32 }
     /// One row a channel.
     SweepData { channels: Names, data: Matrix, parameters: Vec<f32> }
     ShaperProps<F> {

@@ -134,13 +134,11 @@ impl Junction {
         self.sample.is_contaminated(self.drift.on_sample(place))
     }
 
-    #[allow(dead_code)]
     pub fn gains(&self) -> Gains {
         self.gains
     }
 
     /// Too little gain smears an image. Too much rings, and in the end taps the sample.
-    #[allow(dead_code)]
     pub fn set_gains(&mut self, Gains { p_nm, i_nm_per_s }: Gains) {
         self.gains = Gains { p_nm: p_nm.max(0.0), i_nm_per_s: i_nm_per_s.max(0.0) };
         self.retune(self.bias_v());
@@ -148,7 +146,6 @@ impl Junction {
 
     /// What would flow here at another bias and gap, before noise and the preamplifier. The gap is
     /// as [`Self::gap_nm`] gives it now, so that gap stands for the present Z at any bias.
-    #[allow(dead_code)]
     pub fn current_at_a(&self, bias_v: f64, gap_nm: f64) -> f64 {
         let tunnelling = self.tunnelling_at(bias_v);
         let ground_nm = self.ground_at_nm(gap_nm, &tunnelling);

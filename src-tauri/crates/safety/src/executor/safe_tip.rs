@@ -15,7 +15,7 @@ impl Executor {
     /// The current at which SafeTip would retract the tip. Work that nobody watches asks this
     /// first: it is refused, with the reason, unless SafeTip is armed and able to trip.
     pub async fn require_safe_tip(&self) -> Result<Amps, Error> {
-        let safe_tip = self.instrument().readings().await?.safe_tip;
+        let safe_tip = self.instrument().state().await?.readings.safe_tip;
         guard(safe_tip, self.station.rulebook.preamp_range()).map_err(|fact| {
             Refusal { reason: format!("Unattended work is refused: {fact}."), rule: None }.into()
         })

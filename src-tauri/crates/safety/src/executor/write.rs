@@ -207,6 +207,10 @@ impl Pass<'_> {
             (None, _, Some(ordered)) if action.kind().is_irreversible() => {
                 (Outcome::Unconfirmed, "it may have been called off".into(), Some(ordered))
             }
+            // All its points are there once the first of its sweeps is done.
+            (None, _, Some(ordered)) if matches!(action, Action::Spectrum(it) if it.sweeps() > 1) => {
+                (Outcome::Stopped, "fewer sweeps may have been averaged".into(), Some(ordered))
+            }
             (None, _, Some(ordered)) => (Outcome::Confirmed, String::new(), Some(ordered)),
             (Some(_), _, Some(ordered)) => (Outcome::Stopped, String::new(), Some(ordered)),
             (None, Err(why), None) => return Ending::unread(action, &why),
