@@ -48,6 +48,7 @@ use lock::WriterLock;
 
 /// What a commit changed.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "each is handed on at once")]
 pub enum Change {
     Entry(Entry),
     Run(Run),
