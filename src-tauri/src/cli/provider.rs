@@ -77,7 +77,8 @@ pub async fn run(command: ProviderCommand, options: &Options) -> Result<Exit> {
             KeyCommand::Status(ServerArg { server }) => ProviderRequest::Key { server },
         },
     };
-    with_session(options, Access::Read, async |session, output| {
+    // None of these needs the data folder, so none is held up by it.
+    with_session(options, Access::Emergency, async |session, output| {
         let response = session.ask(request.into()).await?;
         output.response(&response)?;
         Ok(match response {

@@ -33,8 +33,9 @@ pub enum Fate {
 }
 
 impl Inbox {
+    /// Whatever a run that broke down left here is not for this one.
     pub fn open(&self, run: RunId) {
-        self.0.lock().run = Some(run);
+        *self.0.lock() = Tray { run: Some(run), unread: Vec::new() };
     }
 
     /// `None` if no run is under way.

@@ -33,6 +33,7 @@ pub struct Failure {
     what: String,
     /// The server's or the system's own words.
     quote: String,
+    status: Option<StatusCode>,
     pub is_passing: bool,
     pub is_overflow: bool,
     /// How long the server asked to be left alone.
@@ -78,7 +79,8 @@ impl Failure {
 
     /// Servers have no common way to ask whether a model can see, but they all say when it cannot.
     pub fn blames_images(&self) -> bool {
-        !self.is_overflow && says(&self.quote.to_lowercase(), &["image", "multimodal", "vision"])
+        matches!(self.status.map(u16::from), Some(400 | 404 | 415 | 422 | 500))
+            && says(&self.quote.to_lowercase(), &["image", "multimodal", "vision"])
     }
 
     pub fn status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
@@ -99,7 +101,8 @@ impl Failure {
         };
         let wait = asked_wait(headers);
         let is_passing = is_passing && wait.is_none_or(|wait| wait <= LONGEST_WAIT);
-        Self { quote, is_passing, wait, ..Self::lasting(format!("answered {status}{advice}")) }
+        let what = format!("answered {status}{advice}");
+        Self { what, quote, status: Some(status), is_passing, is_overflow: false, wait }
     }
 
     /// Servers quote a wrong key back, so it is taken out before anything is shown or logged.
