@@ -15,6 +15,7 @@ pub fn reset() -> Incoming {
         scan_range: Meters(1e-6),
         z_lowest: Meters(-1e-7),
         z_highest: Meters(1e-7),
+        envelope: None,
     };
     let identity = Identity { name: "bench".into(), simulated: true, capabilities };
     let snapshot = Snapshot {

@@ -9,6 +9,7 @@ mod config;
 mod controller;
 mod outages;
 mod physics;
+pub mod serial;
 mod server;
 mod simulator;
 pub mod testing;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, ActionKind, Measurement, Meters, Readings, Rows, State, Stored};
+use crate::{Action, ActionKind, Envelope, Measurement, Meters, Readings, Rows, State, Stored};
 
 /// A connected microscope. Connecting and reading write nothing.
 ///
@@ -74,6 +74,9 @@ pub struct Capabilities {
     pub scan_range: Meters,
     pub z_lowest: Meters,
     pub z_highest: Meters,
+    /// `None` if only the protection and the rules bound its values.
+    #[serde(default)]
+    pub envelope: Option<Envelope>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

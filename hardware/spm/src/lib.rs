@@ -3,6 +3,8 @@
 
 mod action;
 mod clock;
+pub mod device;
+mod envelope;
 mod finding;
 mod geometry;
 mod instrument;
@@ -14,6 +16,7 @@ mod tuning;
 
 pub use action::{Action, ActionKind, Direction};
 pub use clock::{Clock, Timestamp};
+pub use envelope::Envelope;
 pub use finding::{Finding, Verdict};
 pub use geometry::{Frame, Point};
 pub use instrument::{Capabilities, Channel, Identity, Instrument, InstrumentError, Observer};

@@ -120,6 +120,7 @@ async fn identify(
         scan_range: Meters(range.x_m.min(range.y_m).into()),
         z_lowest: Meters(limits.low_m.into()),
         z_highest: Meters(limits.high_m.into()),
+        envelope: None,
     };
     Ok(Identity { name, simulated, capabilities })
 }

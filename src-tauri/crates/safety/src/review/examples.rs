@@ -27,6 +27,7 @@ pub fn examples(rule: &Rule, preamp_range: Amps) -> Vec<Example> {
         scan_range: Meters(100e-6),
         z_lowest: Meters(-1e-6),
         z_highest: Meters(1e-6),
+        envelope: None,
     };
     let without = Gate::new(capabilities, preamp_range);
     let with = without.clone().with_rule(REVIEWED, &rule.to_string());
