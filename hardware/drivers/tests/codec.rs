@@ -46,6 +46,47 @@ fn flags_have_the_width_and_the_codes_of_their_command() {
 }
 
 #[test]
+fn the_measuring_modules_requests_have_the_layouts_of_the_vendors_client() {
+    let on = ModulationSet { modulator: 1, on: true };
+    check_request(on, "LockIn.ModOnOffSet", "00000008 0001 0000 00000001 00000001");
+    let amplitude = AmplitudeSet { modulator: 1, peak_v: 0.5 };
+    check_request(amplitude, "LockIn.ModAmpSet", "00000008 0001 0000 00000001 3f000000");
+    let frequency = FrequencySet { modulator: 1, hz: 1024.0 };
+    check_request(
+        frequency,
+        "LockIn.ModPhasFreqSet",
+        "0000000c 0001 0000 00000001 4090000000000000",
+    );
+    let gains = LoopGains { p_m: 1.0, time_constant_s: 2.0, i_m_per_s: 0.5 };
+    check_request(
+        GainsSet { gains },
+        "ZCtrl.GainSet",
+        "0000000c 0001 0000 3f800000 40000000 3f000000",
+    );
+    check_request(SafeTipSet { armed: Switch::Off }, "SafeTip.OnOffSet", "00000002 0001 0000 0002");
+    let props =
+        SafeTipProps { auto_pause_scan: ShortBool(true), threshold: 0.5, ..Default::default() };
+    check_request(
+        SafeTipPropsSet { props },
+        "SafeTip.PropsSet",
+        "00000008 0001 0000 0000 0001 3f000000",
+    );
+    let props =
+        ZSweepPropsSet { backward: Switch::Off, points: 9, sweeps: 1, ..Default::default() };
+    check_request(
+        props,
+        "ZSpectr.PropsSet",
+        "0000000e 0001 0000 0002 00000009 0001 0000 0000 0000",
+    );
+    let options = ZSweepOptions { turnaround_s: 0.5, reset_z: Switch::On, ..Default::default() };
+    check_request(
+        ZSweepOptionsSet { options },
+        "ZSpectr.AdvPropsSet",
+        "0000000a 0001 0000 3f000000 0000 0000 0001",
+    );
+}
+
+#[test]
 fn replies_match_the_vectors() {
     let body = hex("3e35798ee2308c3a be35798ee2308c3a 00000000 00000000");
     let position = Position { x_m: 5e-9, y_m: -5e-9 };

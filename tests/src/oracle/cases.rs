@@ -9,7 +9,7 @@ use rand_pcg::Pcg64Mcg;
 use sim::{Fault, Speed};
 use spm::Seconds;
 
-const WRITES: [&str; 14] = [
+const WRITES: [&str; 18] = [
     "Bias.Set",
     "Bias.Set",
     "Bias.Pulse",
@@ -24,6 +24,10 @@ const WRITES: [&str; 14] = [
     "Motor.StartMove",
     "BiasSpectr.Start",
     "TipShaper.Start",
+    "ZSpectr.Start",
+    "ZCtrl.ZPosSet",
+    "LockIn.ModOnOffSet",
+    "SafeTip.OnOffSet",
 ];
 const PLACED: [&str; 5] = ["scan", "spectrum", "move", "pulse", "poke"];
 const UNPLACED: [&str; 6] = ["bias", "setpoint", "frame", "coarse", "approach", "feedback off"];
@@ -165,6 +169,9 @@ impl Dice {
     }
 
     fn step(&mut self, depth: u32) -> String {
+        if self.chance(0.15) {
+            return self.measurement(depth);
+        }
         let (setting, value) = self.setting();
         match self.below(if depth > 0 { 36 } else { 30 }) {
             0..7 => format!("{setting} {}", value(self)),
@@ -198,6 +205,29 @@ impl Dice {
                 format!("for bias from {from} V to 0.5 V step {step} V: {}", self.body(depth))
             }
             _ => format!("with {setting} {}: {}", value(self), self.body(depth)),
+        }
+    }
+
+    fn lift(&mut self) -> String {
+        format!("{} pm", self.number(&[50.0, 150.0, -30.0, -100.0], &[-300.0, -900.0, 2e4]))
+    }
+
+    fn measurement(&mut self, depth: u32) -> String {
+        let rms_mv = self.number(&[5.0, 20.0, 150.0], &[1e3, 8e3]);
+        let lock_in = format!("lockin on amplitude {rms_mv} mV rms");
+        match self.below(if depth > 0 { 9 } else { 7 }) {
+            0 => lock_in,
+            1 => self.pick(&["lockin off", "channels lockin-x", "gain i 300 nm/s"]).into(),
+            2..5 => [
+                format!("spectrum {} to {} points 5", self.volts(), self.volts()),
+                self.maybe(0.4, |dice| format!(" at {}", dice.point())),
+                self.maybe(0.5, |dice| format!(" stabilize {}, {}", dice.volts(), dice.amps())),
+                self.maybe(0.5, |dice| format!(" sweeps 2 offset {}", dice.lift())),
+            ]
+            .concat(),
+            5 => format!("zspectrum 0 pm to {} points 5", self.lift()),
+            6 => format!("with height {} guard {} nA: scan", self.lift(), self.pick(&[1, 5])),
+            _ => format!("with {lock_in}: {}", self.body(depth)),
         }
     }
 

@@ -5,6 +5,8 @@ use spm::{Action, Feedback, Settings, Volts};
 
 /// Controllers store `f32`, so values this close in proportion are one value.
 const ROUNDING: f64 = 2e-6;
+/// The distance in which the current changes tenfold, for barriers of 5 and 3.5 eV.
+const DECADES_M: [f64; 2] = [100e-12, 120e-12];
 
 pub fn same(a: f64, b: f64) -> bool {
     a == b || (a - b).abs() <= ROUNDING * a.abs().min(b.abs())
@@ -27,15 +29,18 @@ impl Moment {
         }
     }
 
-    fn value(&self, signal: Signal) -> Option<f64> {
-        let Settings { bias, setpoint, scan, .. } = self.settings;
+    /// Several for a bias that is modulated.
+    fn values(&self, signal: Signal) -> Vec<f64> {
+        let Settings { bias, setpoint, scan, tuning, .. } = self.settings;
+        let peak_v = tuning.lock_in.filter(|it| it.on).map_or(0.0, |it| it.rms.0 * 2_f64.sqrt());
+        let (low_v, high_v) = (bias.0 - peak_v, bias.0 + peak_v);
         match signal {
-            Signal::Bias => Some(bias.0),
-            Signal::Setpoint => Some(setpoint.0),
-            Signal::Resistance => Some(self.ohms()),
-            Signal::Size => Some(scan.frame.width.0.max(scan.frame.height.0)),
-            Signal::Speed => Some(scan.speed.0),
-            Signal::Pulse | Signal::Poke | Signal::Current | Signal::Z => None,
+            Signal::Bias => vec![low_v, high_v, 0_f64.clamp(low_v, high_v)],
+            Signal::Setpoint => vec![setpoint.0],
+            Signal::Resistance => vec![self.ohms()],
+            Signal::Size => vec![scan.frame.width.0.max(scan.frame.height.0)],
+            Signal::Speed => vec![scan.speed.0],
+            Signal::Pulse | Signal::Poke | Signal::Current | Signal::Z => Vec::new(),
         }
     }
 
@@ -45,7 +50,7 @@ impl Moment {
             Some(Condition::FeedbackOn) => self.settings.feedback == Feedback::On,
             Some(Condition::FeedbackOff) => self.settings.feedback != Feedback::On,
             Some(Condition::Bound(bound)) => {
-                self.value(bound.signal).is_some_and(|value| keeps(bound, value))
+                self.values(bound.signal).into_iter().any(|value| keeps(bound, value))
             }
         }
     }
@@ -57,6 +62,10 @@ impl Moment {
             Action::Bias(bias) => settings.bias = bias,
             Action::Setpoint(setpoint) => settings.setpoint = setpoint,
             Action::Frame(scan) => settings.scan = scan,
+            Action::LockIn(change) => {
+                let lock_in = settings.tuning.lock_in.as_mut().unwrap();
+                (lock_in.on, lock_in.rms) = (change.on, change.rms.unwrap_or(lock_in.rms));
+            }
             Action::FeedbackOn | Action::Approach => settings.feedback = Feedback::On,
             Action::FeedbackOff if settings.feedback == Feedback::On => {
                 settings.feedback = Feedback::Off;
@@ -67,7 +76,11 @@ impl Moment {
     }
 
     /// The moments that an action passes through once it has begun.
-    fn during(self, action: Action) -> Vec<Self> {
+    fn during(self, action: Action, decade_m: f64) -> Vec<Self> {
+        let lifted = |held: Self, lift_m: f64| Self {
+            stabilised_ohms: held.stabilised_ohms * 10_f64.powf(lift_m / decade_m),
+            ..held
+        };
         let held_at = |bias_v| self.after(Action::FeedbackOff).after(Action::Bias(Volts(bias_v)));
         match action {
             Action::Pulse { bias, .. } => vec![held_at(bias.0)],
@@ -76,8 +89,12 @@ impl Moment {
                 let step = (to - from) / f64::from(sweep.points - 1);
                 let inner = (1..sweep.points - 1).map(|point| from + step * f64::from(point));
                 let zero = (from * to < 0.0).then_some(0.0);
-                inner.chain([from, to]).chain(zero).map(held_at).collect()
+                let swept = inner.chain([from, to]).chain(zero).map(held_at);
+                swept.map(|held| lifted(held, sweep.offset().0)).collect()
             }
+            Action::ZSpectrum(sweep) => [sweep.from, sweep.to]
+                .map(|lift| lifted(held_at(self.settings.bias.0), lift.0))
+                .into(),
             _ => vec![self.after(action)],
         }
     }
@@ -102,8 +119,12 @@ pub struct Limit {
 
 impl Limit {
     pub fn allows(self, before: Moment, action: Action) -> bool {
+        DECADES_M.into_iter().any(|decade_m| self.allows_with(before, action, decade_m))
+    }
+
+    fn allows_with(self, before: Moment, action: Action, decade_m: f64) -> bool {
         let one_off = |value| {
-            let mut moments = before.during(action).into_iter().chain([before]);
+            let mut moments = before.during(action, decade_m).into_iter().chain([before]);
             keeps(self.bound, value) || !moments.any(|moment| moment.meets(self.when))
         };
         match (self.bound.signal, action) {
@@ -113,7 +134,7 @@ impl Limit {
             (Signal::Size | Signal::Speed, Action::Frame(_)) => self.no_worse(before, action),
             (Signal::Pulse | Signal::Poke | Signal::Size | Signal::Speed, _) => true,
             _ if uses_the_tip(action) => {
-                let mut moments = before.during(action).into_iter().chain([before]);
+                let mut moments = before.during(action, decade_m).into_iter().chain([before]);
                 moments.all(|moment| self.outside(moment).is_none())
             }
             _ => self.no_worse(before, action),
@@ -136,15 +157,21 @@ impl Limit {
         }
     }
 
-    /// The offending value, if there is one.
+    /// The value that offends most, if any does.
     fn outside(self, moment: Moment) -> Option<f64> {
-        let value = moment.value(self.bound.signal)?;
-        let value = if self.bound.magnitude { value.abs() } else { value };
-        (moment.meets(self.when) && !keeps(self.bound, value)).then_some(value)
+        let values = moment.values(self.bound.signal).into_iter();
+        let values = values.map(|value| if self.bound.magnitude { value.abs() } else { value });
+        let excess = |value: &f64| (value - self.bound.value).abs();
+        let offending =
+            values.filter(|&value| moment.meets(self.when) && !keeps(self.bound, value));
+        offending.max_by(|a, b| excess(a).total_cmp(&excess(b)))
     }
 }
 
 pub fn uses_the_tip(action: Action) -> bool {
-    use Action::{Approach, Move, Poke, Pulse, Scan, Spectrum};
-    matches!(action, Scan | Spectrum(_) | Move(_) | Pulse { .. } | Poke { .. } | Approach)
+    use Action::{Approach, Move, Poke, Pulse, Scan, Spectrum, ZSpectrum};
+    matches!(
+        action,
+        Scan | Spectrum(_) | ZSpectrum(_) | Move(_) | Pulse { .. } | Poke { .. } | Approach
+    )
 }

@@ -1,7 +1,7 @@
 //! A script taken at its word: the writes it names, in order, with nothing checked or added.
 
 use script::{Script, Setting, Step};
-use spm::{Action, Amps, Meters, Seconds, Settings, Sweep, Volts};
+use spm::{Action, Amps, Meters, Seconds, Settings, Sweep, Volts, ZSweep};
 
 pub fn writes(script: &Script, start: Settings) -> Vec<Action> {
     let mut reader = Reader { now: start, writes: Vec::new() };
@@ -33,9 +33,32 @@ impl Reader {
                     now.speed = change.speed.unwrap_or(scan.speed);
                     self.writes.push(Action::Frame(*now));
                 }
-                Step::Spectrum { from, to, points, acquisition, .. } => {
+                Step::Spectrum { from, to, points, placing, acquisition } => {
+                    self.writes.extend(placing.at.map(Action::Move));
+                    let stabilised = placing
+                        .stabilize
+                        .map(|(bias, amps)| [Action::Bias(bias), Action::Setpoint(amps)]);
+                    let back = stabilised.and(Some([
+                        Action::Bias(self.now.bias),
+                        Action::Setpoint(self.now.setpoint),
+                    ]));
+                    self.writes.extend(stabilised.into_iter().flatten());
                     let points = points.unwrap_or(256);
                     self.writes.push(Action::Spectrum(Sweep { from, to, points, acquisition }));
+                    self.writes.extend(back.into_iter().flatten());
+                }
+                Step::ZSpectrum { from, to, points } => {
+                    let points = points.unwrap_or(256);
+                    self.writes.push(Action::ZSpectrum(ZSweep { from, to, points }));
+                }
+                Step::WithLockIn { change, ref body } => {
+                    self.writes.push(Action::LockIn(change));
+                    self.follow(body);
+                }
+                Step::WithHeight { lift, ref body, .. } => {
+                    self.writes.extend([Action::FeedbackOff, Action::Height(lift)]);
+                    self.follow(body);
+                    self.writes.push(Action::FeedbackOn);
                 }
                 Step::Pulse { bias, width } => {
                     self.writes.push(Action::Pulse { bias, width: width.unwrap_or(Seconds(0.05)) });

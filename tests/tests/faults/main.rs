@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
 mod link;
+mod measuring;
 mod memory;
 mod open_loop;
 mod orders;

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 use spm::{
     Action, ActionKind, Capabilities, Channels, Clock, Feedback, Finding, Identity, Instrument,
-    InstrumentError, Measurement, Meters, Observer, Readings, Seconds, State, Stored,
+    InstrumentError, Measurement, Meters, Observer, Readings, ScanDirection, Seconds, State,
+    Stored,
 };
 use strum::VariantArray;
 
@@ -73,6 +74,15 @@ impl Nanonis {
             protection,
             identity,
         })
+    }
+
+    /// The frame that the controller holds, row after row, with NaN where nothing is measured yet.
+    pub async fn latest_heights_m(
+        &self,
+        direction: ScanDirection,
+    ) -> Result<Vec<f32>, InstrumentError> {
+        let grab = self.signals.z.grab(direction == ScanDirection::Forward);
+        Ok(self.control.call(grab).await?.data.values)
     }
 
     /// Polls instead of asking the controller to wait, which would keep a halt off the connection.

@@ -1,7 +1,7 @@
 //! Pausing a scan. What `Scan.StatusGet` says meanwhile is undocumented, so the driver keeps its
 //! own account and judges by whether the tip moves.
 
-use spm::{InstrumentError, Meters, Point, Seconds};
+use spm::{InstrumentError, Meters, Point, ScanDirection, Seconds};
 
 use super::driver::Nanonis;
 use super::link::in_doubt;
@@ -87,7 +87,7 @@ impl Nanonis {
     }
 
     async fn frame_is_full(&self) -> Result<bool, InstrumentError> {
-        let heights = self.control.call(self.signals.z.grab(false)).await?.data.values;
+        let heights = self.latest_heights_m(ScanDirection::Backward).await?;
         Ok(heights.iter().all(|height| height.is_finite()))
     }
 }

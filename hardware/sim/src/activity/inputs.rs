@@ -2,13 +2,15 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::Bench;
+use super::{Bench, Step};
 use crate::physics::{NM_PER_M, PREAMPLIFIER_RANGE_A, Reading};
 
 /// The cosines of four phases, evenly spread over half a period.
 const PHASES: [f64; 4] = [0.923_879_5, 0.382_683_4, -0.382_683_4, -0.923_879_5];
 /// The share of the current's noise that falls within the lock-in's band.
 const NOISE_IN_BAND: f64 = 0.02;
+/// SafeTip looks at least this often while a held tip travels.
+const GUARDED_STRIDE_NM: f64 = 0.05;
 
 /// One pixel, or one point of a sweep.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,6 +85,27 @@ impl Bench {
         };
         let peak_a = PHASES.map(|cosine| current_a(cosine) * cosine).iter().sum::<f64>() / 2.0;
         peak_a / SQRT_2 + NOISE_IN_BAND * (reading.current_a - current_a(0.0))
+    }
+
+    /// Returns false if SafeTip tripped on the way, which it sees between pixels too.
+    pub fn travel_guarded(&mut self, Step { to, time_s }: Step) -> bool {
+        let from = self.junction.place();
+        let is_at_risk = self.safe_tip.armed && !self.junction.regulating();
+        let strides = if is_at_risk {
+            ((to - from).length_nm() / GUARDED_STRIDE_NM).ceil().max(1.0)
+        } else {
+            1.0
+        };
+        for stride in 1..strides as u32 {
+            self.junction
+                .travel(from + (to - from) * (f64::from(stride) / strides), time_s / strides);
+            if self.is_overloaded() {
+                self.safe_tip.tripped = true;
+                return false;
+            }
+        }
+        self.junction.travel(to, time_s / strides);
+        true
     }
 
     /// Whether SafeTip is armed and the current is past its threshold.

@@ -100,9 +100,11 @@ impl Running {
                 Some(step) if step.time_s > self.owed_s => return Progress::Waiting,
                 Some(step) => {
                     self.owed_s -= step.time_s;
+                    let had_tripped = bench.safe_tip.tripped;
                     self.activity.take(step, bench);
-                    if self.activity.kind().is_guarded() && bench.is_overloaded() {
-                        bench.safe_tip.tripped = true;
+                    bench.safe_tip.tripped |=
+                        self.activity.kind().is_guarded() && bench.is_overloaded();
+                    if bench.safe_tip.tripped && !had_tripped {
                         return Progress::Finished;
                     }
                 }

@@ -101,7 +101,9 @@ impl Activity for Raster {
 
     fn take(&mut self, step: Step, bench: &mut Bench) {
         let leading_in = self.lead_in_step(&bench.junction).is_some();
-        bench.junction.travel(step.to, step.time_s);
+        if !bench.travel_guarded(step) {
+            return;
+        }
         if !leading_in {
             self.lead_in = None;
             let reading = bench.junction.record();

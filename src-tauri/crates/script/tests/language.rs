@@ -20,6 +20,11 @@ fn every_step_prints_as_it_is_written() {
         "wait 30 s; read; log frame #3 looks double; sample Au(111); tip \"etched W\"",
         "for bias in 500 mV, 1 V: with setpoint 500 pA: { scan; read }; scan",
         "for bias from 200 mV to 1 V step 200 mV: scan",
+        "lockin on amplitude 10 mV rms frequency 973 Hz; lockin off; with lockin on: scan",
+        "channels z, current, lockin-x; gain p 3 pm i 50 nm/s; gain i 20 nm/s",
+        "spectrum -5 mV to 5 mV at 2 nm, 3 nm stabilize 5 mV, 500 pA settle 20 ms integrate 50 ms sweeps 8 offset -20 pm",
+        "with height +50 pm guard 1 nA: scan; zspectrum -50 pm to 300 pm points 64",
+        "safetip on threshold 5 nA; safetip off; sample Pb(111) gap 1.4 mV",
     ] {
         assert_eq!(printed(source), source);
     }

@@ -8,6 +8,8 @@ use crate::Refusal;
 use crate::bench::Gap;
 use crate::gate::measuring::{NO_GAINS, NO_LOCK_IN, NO_SAFE_TIP, can_trip};
 
+/// Which gains crash a tip depends on the microscope, so only the present ones are known to work.
+const UNASKED_GAIN_FACTORS: std::ops::Range<f64> = 0.0499..5.001;
 const CONSTANT_HEIGHT: &str = "constant height";
 const INSIDE_THE_FRAME: &str = "protection: the height is taken inside the frame";
 
@@ -34,7 +36,17 @@ impl Expansion<'_> {
 
     pub(super) fn gain(&mut self, p: Option<Meters>, i: Option<MetersPerSecond>) -> Expanded {
         let present = self.bench.tuning.gains.ok_or_else(|| refused("gain", NO_GAINS))?;
-        self.asked(Action::Gains(Gains { p: p.unwrap_or(present.p), i: i.unwrap_or(present.i) }))
+        let gains = Gains { p: p.unwrap_or(present.p), i: i.unwrap_or(present.i) };
+        let start = self.plan.start.tuning.gains.unwrap_or(present);
+        if ![gains.p / start.p, gains.i / start.i]
+            .iter()
+            .all(|it| UNASKED_GAIN_FACTORS.contains(it))
+        {
+            let reason =
+                format!("the gains are {start} now, and a loop far from that may ring or lag");
+            self.plan.approvals.insert(reason);
+        }
+        self.asked(Action::Gains(gains))
     }
 
     pub(super) fn with_lock_in(&mut self, change: LockInChange, body: &Script) -> Expanded {
