@@ -98,7 +98,7 @@ async fn a_new_tip_brings_its_rules_up_for_review_and_they_still_bind() {
     let rig = Rig::new();
     rig.rule("limit |bias| <= 2 V").await;
     rig.ask(Request::AddRule { rule: "forbid poke".into(), scope: Scope::Tip }).await;
-    assert!(rig.run("tip CO").await.reply.contains("Keep or remove rule 2"));
+    assert!(rig.run("tip W").await.reply.contains("Keep or remove rule 2"));
     let under_review =
         async || rules_of(&rig).await.iter().map(|it| it.record.under_review).collect::<Vec<_>>();
     assert_eq!(under_review().await, [false, true]);
