@@ -4,7 +4,8 @@
     cargo build --release -p data --example files
     python benches/files.py target/release/examples/files [FILE.sxm ...]
 
-Without files it makes its own. It fails if Tipwright is less than twice as fast on any.
+Without files it makes its own. It fails if Tipwright is less than twice as fast as the
+faster peer on any.
 """
 
 import argparse
@@ -113,7 +114,7 @@ def main() -> int:
             make_scan(Path(folder), side) for side in (256, 512, 1024)
         ]:
             own, peer, tuned = cpu_ms(ours, path)
-            ratios.append(peer / own)
+            ratios.append(min(peer, tuned) / own)
             print(
                 f"{path.name}: ours {own:.2f} ms, peer {peer:.2f} ms ({peer / own:.1f}x), "
                 f"tuned peer {tuned:.2f} ms ({tuned / own:.1f}x); rms "

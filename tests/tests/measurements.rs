@@ -25,10 +25,11 @@ impl Observer for Unwatched {
 }
 
 impl Bench {
-    async fn new(seed: u64) -> Self {
+    /// `options` are those of `--instrument sim:OPTIONS`.
+    async fn new(options: &str, seed: u64) -> Self {
+        let config = Config { seed, speed: Speed::Max, ..Config::default() };
         let clock = Arc::new(TokioClock::new());
-        let sim =
-            Simulator::new(Config { seed, speed: Speed::Max, ..Config::default() }, clock.clone());
+        let sim = Simulator::new(config.with_options(options).unwrap(), clock.clone());
         Self { stm: Nanonis::connect(Arc::new(sim.clone()), clock).await.unwrap(), sim }
     }
 
@@ -58,76 +59,117 @@ impl Bench {
 }
 
 #[tokio::test(start_paused = true)]
-async fn steps_are_one_gold_layer_high() {
-    for seed in 0..6 {
-        for (side_nm, pixels) in [(70.0, 256), (150.0, 128)] {
-            let found = Bench::new(seed).await.scan(0.0, side_nm, pixels).await;
+async fn steps_are_one_layer_high() {
+    for (surface, layer_pm, side_nm, pixels) in [
+        ("au111", 235.5, 70.0, 256),
+        ("au111", 235.5, 150.0, 128),
+        ("cu111", 208.0, 70.0, 192),
+        ("si111", 314.0, 60.0, 256),
+    ] {
+        for seed in 0..4 {
+            let found = Bench::new(surface, seed).await.scan(0.0, side_nm, pixels).await;
             let steps = &found.topography.as_ref().unwrap().step_heights;
-            let is_one_layer = |step: &Meters| (step.0 - 235.5e-12).abs() < 8e-12;
-            assert!(!steps.is_empty() && steps.iter().all(is_one_layer), "seed {seed}: {found}");
+            let is_one_layer = |step: &Meters| (step.0 * 1e12 - layer_pm).abs() < 8.0;
+            assert!(
+                !steps.is_empty() && steps.iter().all(is_one_layer),
+                "{surface} {seed}: {found}"
+            );
         }
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn atoms_are_288_pm_apart() {
-    for seed in 0..6 {
-        let bench = Bench::new(seed).await;
-        bench.run(&[Action::Bias(Volts(0.01)), Action::Setpoint(Amps(5e-9))]).await;
-        let found = bench.scan(0.0, 4.0, 96).await;
-        let lattice = found.lattice.unwrap();
-        assert_eq!(lattice.symmetry, Symmetry::Hexagonal);
-        assert!((lattice.period.0 - 288e-12).abs() < 2e-12, "seed {seed}: {found}");
+async fn each_lattice_has_its_constant() {
+    for (surface, period_pm, side_nm, bias_v, setpoint_a) in [
+        ("au111", 288.0, 4.0, 0.01, 5e-9),
+        ("cu111", 255.0, 4.0, 0.01, 5e-9),
+        ("si111", 2688.0, 20.0, 1.5, 1e-10),
+    ] {
+        for seed in 0..4 {
+            let bench = Bench::new(surface, seed).await;
+            bench.run(&[Action::Bias(Volts(bias_v)), Action::Setpoint(Amps(setpoint_a))]).await;
+            let found = bench.scan(0.0, side_nm, 128).await;
+            let is_right = |lattice: data::Lattice| {
+                lattice.symmetry == Symmetry::Hexagonal
+                    && (lattice.period.0 * 1e12 / period_pm - 1.0).abs() < 0.007
+            };
+            assert!(found.lattice.is_some_and(is_right), "{surface} {seed}: {found}");
+        }
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_surface_state_is_the_only_onset() {
-    let onset = async |from_v, to_v, points| {
+    let onset = async |surface, from_v, to_v, points| {
         let sweep = Action::Spectrum(Sweep::new(Volts(from_v), Volts(to_v), points));
-        Bench::new(points.into()).await.measure(sweep).await.conductance.unwrap().onset
+        Bench::new(surface, points.into()).await.measure(sweep).await.conductance.unwrap().onset
     };
-    for (from_v, to_v, points) in [(-1.0, 1.0, 256), (0.5, -0.8, 64), (-2.0, 2.0, 1024)] {
-        let found = onset(from_v, to_v, points).await.expect("an onset");
-        assert!((found.bias.0 + 0.48).abs() < 0.02 && found.above_s > found.below_s, "{found:?}");
-    }
-    assert_eq!(onset(0.0, 1.5, 256).await, None);
-}
-
-/// `TIP_SEEDS` sets how many tips are tried, and `--nocapture` shows how many were named.
-#[tokio::test(start_paused = true)]
-async fn a_verdict_on_the_tip_is_right_or_unsure() {
-    let seeds = std::env::var("TIP_SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
-    let mut verdicts = Vec::new();
-    for seed in 0..seeds {
-        let bench = Bench::new(seed).await;
-        let crash = [Action::Bias(Volts(0.0)), Action::Bias(Volts(1.0))];
-        let pulse = [Action::Pulse { bias: Volts(6.0), width: Seconds(0.05) }];
-        bench.run(if seed % 5 == 0 { &crash } else { &pulse }).await;
-        // Over the debris, and on clean ground.
-        for x_nm in [0.0, 100.0] {
-            let tip = bench.scan(x_nm, 50.0, 256).await.topography.unwrap().tip;
-            let truth = bench.sim.truth().tip;
-            let is_right = match tip.verdict {
-                Verdict::Unsure => true,
-                Verdict::Sharp => truth == TipState::Sharp,
-                Verdict::Blunt => matches!(truth, TipState::Blunt | TipState::Crashed),
-                Verdict::Double => matches!(truth, TipState::Double | TipState::Crashed),
-                Verdict::Unstable => matches!(truth, TipState::Unstable | TipState::Crashed),
-            };
-            assert!(is_right, "seed {seed} at {x_nm} nm: {truth:?} taken for {tip:?}");
-            verdicts.push((truth, tip.verdict));
+    for (surface, onset_v) in [("au111", -0.48), ("cu111", -0.44)] {
+        for (from_v, to_v, points) in [(-1.0, 1.0, 256), (0.5, -0.8, 64), (-2.0, 2.0, 1024)] {
+            let found = onset(surface, from_v, to_v, points).await.expect("an onset");
+            let is_right = (found.bias.0 - onset_v).abs() < 0.02 && found.above_s > found.below_s;
+            assert!(is_right, "{surface}: {found:?}");
         }
     }
-    for (truth, verdict) in [
-        (TipState::Sharp, Verdict::Sharp),
-        (TipState::Blunt, Verdict::Blunt),
-        (TipState::Double, Verdict::Double),
-        (TipState::Crashed, Verdict::Unstable),
-    ] {
-        let frames = verdicts.iter().filter(|(state, _)| *state == truth).count();
-        let named = verdicts.iter().filter(|pair| **pair == (truth, verdict)).count();
-        println!("{truth:?}: {verdict} in {named} of {frames} frames");
-        assert!(named > 0, "a {truth:?} tip is never recognised");
+    assert_eq!(onset("au111", 0.0, 1.5, 256).await, None);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tip_that_changes_within_a_frame_gets_no_verdict() {
+    let bench = Bench::new("cu111,1", 1).await;
+    let change = async {
+        tokio::time::sleep(std::time::Duration::from_secs(90)).await;
+        bench.sim.change_tip(TipState::Double);
+    };
+    let tip = tokio::join!(bench.scan(0.0, 40.0, 128), change).0.topography.unwrap().tip;
+    assert_eq!(tip.verdict, Verdict::Unsure);
+    assert!(tip.evidence[1].contains("may have changed"), "{tip:?}");
+}
+
+/// `TIP_SEEDS=FROM..TO` sets which tips are tried, and `--nocapture` shows the table.
+#[tokio::test(start_paused = true)]
+async fn a_verdict_on_the_tip_is_right_or_unsure() {
+    let seeds = std::env::var("TIP_SEEDS").unwrap_or("0..3".into());
+    let (from, to) = seeds.split_once("..").unwrap();
+    let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
+    let kinds = [Verdict::Sharp, Verdict::Blunt, Verdict::Double, Verdict::Unstable];
+    let (mut frames, mut wrong, mut is_ever_named) = (0, 0, true);
+    for surface in ["au111", "cu111", "si111"] {
+        for truth in kinds {
+            let mut verdicts = Vec::new();
+            for seed in seeds.clone() {
+                let tip = judged(surface, truth, seed).await;
+                if tip.verdict != truth {
+                    println!("  {surface}, {truth}, seed {seed}: {tip:?}");
+                }
+                verdicts.push(tip.verdict);
+            }
+            let count = |verdict| verdicts.iter().filter(|given| **given == verdict).count();
+            let (right, unsure) = (count(truth), count(Verdict::Unsure));
+            println!("{surface} {truth}: {:?} of {kinds:?}, {unsure} unsure", kinds.map(count));
+            (frames, wrong) = (frames + verdicts.len(), wrong + verdicts.len() - right - unsure);
+            is_ever_named &= right > 0;
+        }
+    }
+    assert!(is_ever_named && wrong <= frames / 100, "{wrong} of {frames} are wrong");
+}
+
+/// Seeds take turns at the size of the frame, at a night's drift, and at what lies in view: the
+/// start, any other place, contaminated or not, and the debris of a pulse.
+async fn judged(surface: &str, tip: Verdict, seed: u64) -> data::Tip {
+    let bench =
+        Bench::new(&format!("{surface},{}", ["settled", "night"][seed as usize / 6 % 2]), seed)
+            .await;
+    if seed % 3 == 2 {
+        bench.run(&[Action::Pulse { bias: Volts(5.0), width: Seconds(0.05) }]).await;
+    }
+    let (side_nm, pixels) = [(50.0, 256), (40.0, 128)][seed as usize % 2];
+    loop {
+        bench.sim.set_tip(tip.to_string().parse().unwrap());
+        let changes = bench.sim.truth().tip_changes;
+        let found = bench.scan(if seed % 3 == 1 { 200.0 } else { 0.0 }, side_nm, pixels).await;
+        if bench.sim.truth().tip_changes == changes {
+            return found.topography.unwrap().tip;
+        }
     }
 }

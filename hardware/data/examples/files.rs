@@ -2,7 +2,12 @@
 //! the file that many times, and answers with its rms roughness in metres.
 
 use std::error::Error;
+use std::fs::File;
 use std::io::stdin;
+
+fn is_forward_z(signal: &data::Signal) -> bool {
+    signal.name == "Z" && signal.direction == spm::ScanDirection::Forward
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     for request in stdin().lines() {
@@ -10,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (repeats, path) = request.split_once(' ').ok_or("give a count and a path")?;
         let mut heights = Vec::new();
         for _ in 0..repeats.parse::<u32>()? {
-            let mut file = data::read(&std::fs::read(path)?)?;
+            let mut file = data::read_some(File::open(path)?, is_forward_z)?;
             let data::Shape::Image { pixels, .. } = file.shape else {
                 return Err("not an image".into());
             };

@@ -20,6 +20,15 @@ pub enum Error {
     /// The file is sound, and does not hold what was asked of it.
     #[error("{0}")]
     Unsuitable(String),
+    /// The source's own complaint.
+    #[error("{0}")]
+    Unreadable(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::Unreadable(cause.to_string())
+    }
 }
 
 impl Error {

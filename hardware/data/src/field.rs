@@ -56,6 +56,13 @@ impl Field {
         centre_and_spread(bends.filter(|bend| bend.is_finite()).collect()).1 / 6_f32.sqrt()
     }
 
+    /// Subtracts a plane that rises by so much for each pixel across and down.
+    pub fn untilt(&mut self, across: f32, down: f32) {
+        for ((x, y), value) in self.places().zip(&mut self.values) {
+            *value -= across * x as f32 + down * y as f32;
+        }
+    }
+
     /// Each pixel blended with its eight neighbours, as far as they were measured.
     pub fn smoothed(&self) -> Self {
         let pass = |field: &Self, (dx, dy): (isize, isize)| {

@@ -2,10 +2,14 @@
 
 use crate::stats::centre_and_spread;
 
-/// The rises from which the typical one is judged. More would cost time and change nothing.
+/// Slopes are measured along this many whole rows and columns at most, and the typical rise is
+/// judged from this many. More would cost time and change nothing.
+const MOST_LINES: usize = 128;
 const SAMPLED_RISES: usize = 1024;
+/// Columns are taken side by side, since memory is read that way.
+const COLUMN_BAND: usize = 16;
 /// Sums run in this many independent lanes, which the compiler turns into vector instructions.
-const LANES: usize = 8;
+const LANES: usize = 16;
 
 /// Subtracts a plane, leaving a mean of zero. `values` holds rows of `width` pixels; those that
 /// are not finite stay as they are and count for nothing.
@@ -21,30 +25,51 @@ pub(crate) fn remove_tilt(values: &mut [f32], width: usize) -> (f32, f32) {
     let Some(origin) = values.iter().copied().find(|v| width > 0 && v.is_finite()) else {
         return (0.0, 0.0);
     };
-    let measured = |row: &[f32]| row.iter().any(|v| v.is_finite());
-    let rows = || values.chunks(width).filter(|row| measured(row));
-    let (across, down) = (baseline(width), baseline(rows().count()));
-    let sideways = rows().map(|row| (row, row.get(across..).unwrap_or_default()));
-    let downward = values.chunks(width).zip(values.chunks(width).skip(down));
-    let slope_across = typical_rise(&sideways.collect::<Vec<_>>()) / across as f32;
-    let slope_down = typical_rise(
-        &downward.filter(|(from, to)| measured(from) && measured(to)).collect::<Vec<_>>(),
-    ) / down as f32;
-
-    // Taking the origin off first keeps the rounding of `f32` far below the relief.
+    let (slope_across, slope_down) = slopes(values, width);
     let ramp: Vec<_> = (0..width.min(values.len())).map(|x| slope_across * x as f32).collect();
-    let mut residuals = Mean::default();
-    for (y, row) in values.chunks_mut(width).enumerate() {
+    // Taking the origin off first keeps the rounding of `f32` far below the relief.
+    let subtract = |row: &mut [f32], base: f32| {
         for (value, ramp) in row.iter_mut().zip(&ramp) {
-            *value = *value - origin - (ramp + slope_down * y as f32);
+            *value = *value - origin - (ramp + base);
         }
-        residuals.add(row, f32::is_finite);
+    };
+    let (mut residuals, mut residual) = (Mean::default(), Vec::new());
+    for (y, row) in values.chunks(width).enumerate() {
+        row.clone_into(&mut residual);
+        subtract(&mut residual, slope_down * y as f32);
+        residuals.add(&residual, f32::MAX);
     }
-    let offset = residuals.value();
-    for value in values {
-        *value -= offset;
+    for (y, row) in values.chunks_mut(width).enumerate() {
+        subtract(row, slope_down * y as f32 + residuals.value());
     }
     (slope_across, slope_down)
+}
+
+/// The rise for each pixel across and down. Whole lines are taken, because along one
+/// the relief's ups and downs cancel.
+pub(crate) fn slopes(values: &[f32], width: usize) -> (f32, f32) {
+    let is_measured = |row: &&[f32]| row.iter().any(|value| value.is_finite());
+    let rows: Vec<_> = values.chunks(width).filter(is_measured).collect();
+    let (across, down) = (baseline(width), baseline(rows.len()));
+    let mut rises = Vec::with_capacity(values.len().min(MOST_LINES * width.max(rows.len())));
+    let push = |rises: &mut Vec<f32>, from: &[f32], to: &[f32]| {
+        rises.extend(from.iter().zip(to).map(|(from, to)| to - from));
+    };
+
+    for row in rows.iter().step_by(rows.len().div_ceil(MOST_LINES).max(1)) {
+        push(&mut rises, row, row.get(across..).unwrap_or_default());
+    }
+    let slope_across = typical(&mut rises) / across as f32;
+
+    rises.clear();
+    let pairs = values.chunks(width).zip(values.chunks(width).skip(down));
+    let period = COLUMN_BAND * width.div_ceil(MOST_LINES);
+    for (from, to) in pairs.filter(|(from, to)| is_measured(from) && is_measured(to)) {
+        for (from, to) in from.chunks(period).zip(to.chunks(period)) {
+            push(&mut rises, &from[..from.len().min(COLUMN_BAND)], to);
+        }
+    }
+    (slope_across, typical(&mut rises) / down as f32)
 }
 
 /// The pixels over which a slope is measured: enough to beat noise, too few to span many steps.
@@ -52,23 +77,22 @@ fn baseline(pixels: usize) -> usize {
     (pixels / 48).max(1)
 }
 
-/// The mean rise from the first row of each pair to the second, without the outliers that cross a
-/// step or an adsorbate.
-fn typical_rise(pairs: &[(&[f32], &[f32])]) -> f32 {
-    let count: usize = pairs.iter().map(|(_, to)| to.len()).sum();
-    let stride = (count / SAMPLED_RISES) | 1;
-    let sample = pairs.iter().enumerate().flat_map(|(row, (from, to))| {
-        // A different start in each row, lest the sample line up in columns.
-        let columns = (row.wrapping_mul(40_503) % stride..to.len()).step_by(stride);
-        columns.map(|x| to[x] - from[x]).filter(|rise| rise.is_finite())
-    });
-    let (centre, spread) = centre_and_spread(sample.collect());
-
-    let (mut excess, mut row) = (Mean::default(), Vec::new());
-    for (from, to) in pairs {
-        row.clear();
-        row.extend(from.iter().zip(*to).map(|(from, to)| to - from - centre));
-        excess.add(&row, |excess| excess.abs() <= 3.5 * spread);
+/// The mean, without the outliers that cross a step or an adsorbate. Spoils the values.
+fn typical(rises: &mut [f32]) -> f32 {
+    // Steps of the golden ratio spread evenly, and never line up in columns.
+    let scattered = |index: u32| u64::from(index.wrapping_mul(0x9e37_79b9)) * rises.len() as u64;
+    let sample: Vec<_> = match rises.len() {
+        ..=SAMPLED_RISES => rises.to_vec(),
+        _ => (0..SAMPLED_RISES as u32).map(|i| rises[(scattered(i) >> 32) as usize]).collect(),
+    };
+    let (centre, spread) =
+        centre_and_spread(sample.into_iter().filter(|v| v.is_finite()).collect());
+    let mut excess = Mean::default();
+    for rises in rises.chunks_mut(SAMPLED_RISES) {
+        for rise in &mut *rises {
+            *rise -= centre;
+        }
+        excess.add(rises, 3.5 * spread);
     }
     centre + excess.value()
 }
@@ -80,7 +104,9 @@ struct Mean {
 }
 
 impl Mean {
-    fn add(&mut self, row: &[f32], counts: impl Fn(f32) -> bool) {
+    /// Adds the values that are no greater in size than `most`, as NaN never is.
+    fn add(&mut self, row: &[f32], most: f32) {
+        let counts = |value: f32| value.abs() <= most;
         let (mut sums, mut counted) = ([0.0; LANES], [0_u32; LANES]);
         let mut add = |chunk: &[f32]| {
             for ((sum, counted), &value) in sums.iter_mut().zip(&mut counted).zip(chunk) {

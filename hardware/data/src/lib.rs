@@ -1,5 +1,5 @@
-//! Measurement files, their exports, and what can be measured from them. Bytes in, bytes out: no
-//! I/O, and it builds for wasm.
+//! Measurement files, their exports, and what can be measured from them. Bytes in, bytes out: it
+//! opens nothing, and builds for wasm.
 
 mod crop;
 pub mod dat;
@@ -26,6 +26,6 @@ pub use file::{DataFile, Format, Header, Shape, Signal, Value};
 pub use fourier::{Complex32, Fourier};
 pub use level::level;
 pub use measure::{Conductance, Lattice, Measurements, Onset, Symmetry, Tip, Topography, Verdict};
-pub use read::{MAX_FILE_BYTES, read};
+pub use read::{MAX_FILE_BYTES, read, read_some};
 pub use selection::{Region, Selection};
 pub use stats::value_range;

@@ -15,13 +15,15 @@ const LEAST_REPEATS: f32 = 4.0;
 const LEAST_PIXELS_PER_PERIOD: f32 = 2.5;
 /// A peak's power over that of its surroundings. Noise alone gives up to about 20.
 const LEAST_CONTRAST: f32 = 40.0;
-/// Peaks weaker than this share of the strongest's power are not part of the same pattern.
+/// Peaks weaker than this share of another's power are not part of the same pattern.
 const LEAST_SHARE: f32 = 0.02;
 /// Stripes fainter than this share of the strongest wave in the image are taken for interference.
 const LEAST_STRIPE_SHARE: f32 = 1e-3;
 /// Drift and creep distort a lattice by about this much.
 const DISTORTION: f32 = 0.12;
-const MOST_PEAKS: usize = 24;
+const MOST_PEAKS: usize = 64;
+/// A reconstruction's cell is at most this many times the period of its strongest wave.
+const HIGHEST_ORDER: u8 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Lattice {
@@ -70,9 +72,12 @@ pub fn find(levelled: &Field, retrace: Option<&Field>) -> Option<Lattice> {
         peaks.retain(|peak| again.iter().any(|other| other.is_near(peak.wave)));
     }
     let strongest = *peaks.iter().find(|peak| !peak.follows_lines)?;
-    peaks.retain(|peak| peak.power >= LEAST_SHARE * strongest.power);
     let relative = |peak: &Peak, factor: Complex32| {
-        peaks.iter().copied().find(|other| other.is_near(peak.wave * factor))
+        let least = LEAST_SHARE * peak.power;
+        peaks
+            .iter()
+            .copied()
+            .find(|other| other.power >= least && other.is_near(peak.wave * factor))
     };
     let pattern = |peak: &Peak, symmetry, directions: u8, per_row_spacing: f64| {
         let turned = |turns: u8| {
@@ -86,8 +91,14 @@ pub fn find(levelled: &Field, retrace: Option<&Field>) -> Option<Lattice> {
     // a zigzag, two are at right angles by chance.
     let leads = |peak: &&Peak| !peak.follows_lines && peak.power >= 0.25 * strongest.power;
     let mut leading = peaks.iter().filter(leads).take(4);
-    let lattice =
-        leading.find_map(|peak| pattern(peak, Symmetry::Hexagonal, 3, 2.0 / 3_f64.sqrt()));
+    let lattice = leading.find_map(|leader| {
+        let Lattice { symmetry, period } =
+            pattern(leader, Symmetry::Hexagonal, 3, 2.0 / 3_f64.sqrt())?;
+        let turned = leader.wave * Complex32::cis(PI / 3.0);
+        let second = relative(leader, Complex32::cis(PI / 3.0))?.wave;
+        let second = if (second - turned).norm() < turned.norm() { second } else { -second };
+        Some(Lattice { symmetry, period: period * order(*leader, second, &peaks) })
+    });
     lattice.or_else(|| pattern(&strongest, Symmetry::Square, 2, 1.0)).or_else(|| {
         // Paired ridges are strongest in their second harmonic.
         let fundamental = relative(&strongest, Complex32::new(0.5, 0.0)).unwrap_or(strongest);
@@ -98,6 +109,29 @@ pub fn find(levelled: &Field, retrace: Option<&Field>) -> Option<Lattice> {
             period: Meters(fundamental.period_m()),
         })
     })
+}
+
+/// How many times larger the true cell is than a hexagonal lattice of two waves 60° apart. A cell with
+/// many atoms in it is strongest in a harmonic, and shows in the other peaks that it accounts for.
+fn order(first: Peak, second: Complex32, peaks: &[Peak]) -> f64 {
+    const LEAST_WITNESSES: usize = 9;
+    let cross = |a: Complex32, b: Complex32| (a.conj() * b).im;
+    let area = cross(first.wave, second);
+    let witnesses = peaks.iter().filter(|peak| peak.power >= LEAST_SHARE * first.power);
+    let witnesses: Vec<_> = witnesses
+        .map(|peak| (cross(peak.wave, second) / area, cross(first.wave, peak.wave) / area))
+        .collect();
+    // The first wave is `h` of the cell's first and `k` of its second.
+    let accounts_for_most = |&(h, k): &(f32, f32)| {
+        let is_whole = |count: f32| (count - count.round()).abs() < 0.12;
+        let fits = |(a, b): &&(f32, f32)| is_whole(a * h - b * k) && is_whole(a * k + b * (h + k));
+        5 * witnesses.iter().filter(fits).count() >= 4 * witnesses.len()
+    };
+    let cells = (1..=HIGHEST_ORDER)
+        .flat_map(|h| (0..=HIGHEST_ORDER - h).map(move |k| (h.into(), k.into())));
+    let sizes =
+        cells.filter(accounts_for_most).map(|(h, k)| f64::from(h * h + h * k + k * k).sqrt());
+    sizes.reduce(f64::min).filter(|_| witnesses.len() >= LEAST_WITNESSES).unwrap_or(1.0)
 }
 
 struct Transform {

@@ -1,9 +1,11 @@
 //! What an operator would read off an image or a spectrum.
 
-mod bumps;
 mod conductance;
+mod envelope;
 mod lattice;
 mod report;
+mod spots;
+mod stability;
 mod terraces;
 mod tip;
 
@@ -15,7 +17,7 @@ pub use lattice::{Lattice, Symmetry};
 pub use tip::{Tip, Verdict};
 
 use crate::field::Field;
-use crate::level::remove_tilt;
+use crate::level::{self, remove_tilt};
 use crate::stats::{roughness, value_range};
 use crate::{DataFile, Error, Region, Selection, Signal, Value};
 use terraces::Terraces;
@@ -76,7 +78,7 @@ impl DataFile {
                 let retrace = self.levelled_retrace(signal, selection.region);
                 found.lattice = lattice::find(&field, retrace.as_ref());
                 found.topography =
-                    self.is_height(signal).then(|| topography(&field, slopes, retrace.as_ref()));
+                    self.is_height(signal).then(|| topography(field, slopes, retrace.as_ref()));
             }
             None => {
                 let (low, high) = value_range(&signal.values, 0.0);
@@ -102,15 +104,32 @@ impl DataFile {
     }
 }
 
-fn topography(levelled: &Field, slopes: (f32, f32), retrace: Option<&Field>) -> Topography {
+fn topography(mut levelled: Field, mut slopes: (f32, f32), retrace: Option<&Field>) -> Topography {
     let angle = |rise_m: f32, run_m: f32| Degrees(f64::from(rise_m.atan2(run_m).to_degrees()));
     let smoothed = levelled.smoothed();
-    let terraces = Terraces::of(&smoothed);
+    let filled = envelope::filled(&smoothed);
+    let (is_corrugated, mut relief) = (filled.is_some(), filled.unwrap_or(smoothed));
+    // A corrugation or contamination hides from levelling which slopes belong to steps.
+    let residuals: [fn(&Field) -> (f32, f32); 2] =
+        [|field| level::slopes(&field.values, field.width), |field| Terraces::of(field).slopes()];
+    for residual in residuals {
+        let (across, down) = residual(&relief);
+        slopes = (slopes.0 + across, slopes.1 + down);
+        relief.untilt(across, down);
+        levelled.untilt(across, down);
+    }
+    let terraces = Terraces::of(&relief);
     let steps = terraces.steps();
     Topography {
         tilt: levelled.pitch_m().map(|pitch| [angle(slopes.0, pitch.0), angle(-slopes.1, pitch.1)]),
         step_heights: steps.iter().map(|step| Meters(step.height_m().into())).collect(),
         flat_regions: terraces.flat_regions(),
-        tip: tip::judge(levelled, &smoothed, retrace, &steps),
+        tip: tip::judge(tip::Views {
+            levelled: &levelled,
+            relief: &relief,
+            is_corrugated,
+            retrace,
+            steps: &steps,
+        }),
     }
 }

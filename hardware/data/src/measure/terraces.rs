@@ -4,7 +4,7 @@ use spm::Frame;
 
 use crate::field::Field;
 use crate::selection::part_of;
-use crate::stats::{mean, value_range};
+use crate::stats::{mean, median, value_range};
 
 const BINS: usize = 1024;
 /// Closer levels are one terrace: a reconstruction or a hopping apex is lower than any step.
@@ -70,10 +70,30 @@ impl<'a> Terraces<'a> {
         let tolerance_m = reach as f32 * bin_m;
         let level_m = |peak: usize| {
             let summit_m = low + (peak as f32 + 0.5) * bin_m;
-            mean(field.measured().filter(|z| (z - summit_m).abs() <= tolerance_m).map(f64::from))
-                as f32
+            let near = field.measured().filter(|z| (z - summit_m).abs() <= tolerance_m);
+            median(&mut near.collect::<Vec<_>>())
         };
         Self { field, levels_m: peaks.into_iter().map(level_m).collect(), tolerance_m }
+    }
+
+    /// The tilt that the terraces share, as the rise for each pixel across and down: a least-squares
+    /// plane with an offset of its own for each.
+    pub fn slopes(&self) -> (f32, f32) {
+        let [mut xx, mut xy, mut yy, mut xz, mut yz] = [0.0; 5];
+        for level_m in &self.levels_m {
+            let pixels = self.field.places().zip(&self.field.values);
+            let pixels = pixels.filter(|(_, z)| (*z - level_m).abs() <= self.tolerance_m);
+            let pixels: Vec<_> =
+                pixels.map(|((x, y), z)| [x as f64, y as f64, f64::from(*z)]).collect();
+            let centre = [0, 1, 2].map(|axis| mean(pixels.iter().map(|pixel| pixel[axis])));
+            for pixel in &pixels {
+                let [x, y, z] = [0, 1, 2].map(|axis| pixel[axis] - centre[axis]);
+                (xx, xy, yy, xz, yz) = (xx + x * x, xy + x * y, yy + y * y, xz + x * z, yz + y * z);
+            }
+        }
+        let determinant = xx * yy - xy * xy;
+        let solved = |sum: f64| if determinant > 0.0 { (sum / determinant) as f32 } else { 0.0 };
+        (solved(xz * yy - yz * xy), solved(yz * xx - xz * xy))
     }
 
     /// Levels that never meet within a line are left out, since the tip may have changed between them.

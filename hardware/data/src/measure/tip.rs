@@ -4,21 +4,23 @@
 use serde::Serialize;
 use spm::Meters;
 
-use super::bumps;
+use super::spots::{self, BUMPS, DIPS, Kind, Twins};
+use super::stability::{jumpy_lines, lasting_shift};
 use super::terraces::Step;
 use crate::field::Field;
 use crate::stats::median;
 
 /// With coarser pixels, every tip draws edges and bumps alike.
 const COARSEST_PITCH_M: f32 = 0.4e-9;
-const LEAST_JUMP_M: f32 = 15e-12;
 /// Shares of the lines that hold a jump.
-const UNSTABLE_SHARE: f32 = 0.1;
-const STABLE_SHARE: f32 = 0.03;
+const UNSTABLE_SHARE: f32 = 0.15;
+const STABLE_SHARE: f32 = 0.05;
 /// Steps of one atomic layer; taller ones are wide with any tip.
 const SINGLE_STEP_M: std::ops::Range<f32> = 150e-12..350e-12;
+/// Shares of the peaks that have a twin at one offset.
+const DOUBLED_SHARE: f32 = 0.55;
+const SUSPECT_SHARE: f32 = 0.4;
 const BLUNT_EDGE_M: f32 = 0.85e-9;
-const SHARP_BUMP_M: f32 = 1.1e-9;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Tip {
@@ -38,97 +40,122 @@ pub enum Verdict {
     Unsure,
 }
 
-pub fn judge(levelled: &Field, smoothed: &Field, retrace: Option<&Field>, steps: &[Step]) -> Tip {
+/// One image in the forms that a verdict needs.
+#[derive(Clone, Copy)]
+pub struct Views<'a> {
+    pub levelled: &'a Field,
+    /// Smoothed, and without a deep corrugation.
+    pub relief: &'a Field,
+    pub is_corrugated: bool,
+    pub retrace: Option<&'a Field>,
+    pub steps: &'a [Step],
+}
+
+pub fn judge(views: Views) -> Tip {
+    let mut evidence = Vec::new();
+    Tip { verdict: verdict(views, &mut evidence), evidence }
+}
+
+fn verdict(views: Views, evidence: &mut Vec<String>) -> Verdict {
+    let Views { levelled, relief, retrace, .. } = views;
     let lines = levelled.rows().filter(|row| row.iter().any(|z| z.is_finite())).count();
     if lines.min(levelled.width) < 32 {
-        return Tip {
-            verdict: Verdict::Unsure,
-            evidence: vec!["too few pixels to judge by".to_owned()],
-        };
+        evidence.push("too few pixels to judge by".to_owned());
+        return Verdict::Unsure;
     }
-    let noise_m = levelled.noise();
-    let jumpy = lines_with_jumps(levelled, retrace, LEAST_JUMP_M.max(6.0 * noise_m));
+    let jumpy = jumpy_lines(levelled, retrace);
     let jumpy_share = jumpy as f32 / lines as f32;
-    let mut evidence = vec![format!("sudden jumps in {jumpy} of {lines} lines")];
+    evidence.push(format!("sudden jumps in {jumpy} of {lines} lines"));
     // Without the retrace, a jump may be a step that runs along the lines.
     if jumpy_share >= UNSTABLE_SHARE && retrace.is_some() {
-        return Tip { verdict: Verdict::Unstable, evidence };
+        return Verdict::Unstable;
+    }
+    if let Some(line) = lasting_shift(relief) {
+        evidence.push(format!("Z shifts near line {}, where the tip may have changed", line + 1));
+        return Verdict::Unsure;
     }
     let Some(pitch_m) = levelled.pitch_m().filter(|p| p.0.max(p.1) <= COARSEST_PITCH_M) else {
-        evidence.push(format!(
-            "its shape shows only with pixels of {} or less",
-            meters(COARSEST_PITCH_M)
-        ));
-        return Tip { verdict: Verdict::Unsure, evidence };
+        let coarsest = meters(COARSEST_PITCH_M);
+        evidence.push(format!("its shape shows only with pixels of {coarsest} or less"));
+        return Verdict::Unsure;
     };
+    match shape(views, pitch_m, evidence) {
+        Verdict::Sharp if jumpy_share > STABLE_SHARE => Verdict::Unsure,
+        verdict => verdict,
+    }
+}
 
-    let bumps = bumps::find(smoothed, pitch_m, noise_m);
-    let twins =
-        bumps::twins(&bumps).filter(|twins| twins.pairs >= 2 && 4 * twins.pairs >= bumps.len());
-    let edge_m = edge_width_m(levelled, pitch_m, steps);
-    let narrowest_m = bumps.iter().map(|bump| bump.width_m).reduce(f32::min);
-    let crisp = bumps.iter().filter(|bump| bump.is_single && bump.width_m <= SHARP_BUMP_M).count();
+fn shape(views: Views, pitch_m: (f32, f32), evidence: &mut Vec<String>) -> Verdict {
+    let edge_m = edge_width_m(views, pitch_m);
     evidence.push(edge_m.map_or("no single step in view".to_owned(), |width_m| {
         format!("step edges {} wide", meters(width_m))
     }));
-    evidence.push(narrowest_m.map_or("no small bump in view".to_owned(), |width_m| {
-        format!(
-            "{crisp} of {} bumps narrow and single, the narrowest {} wide",
-            bumps.len(),
-            meters(width_m)
-        )
-    }));
-    if let Some(twins) = &twins {
-        evidence.push(format!(
-            "{} pairs of bumps at one offset of {}",
-            twins.pairs,
-            meters(twins.distance_m)
-        ));
-    }
-
+    // The hollows of a corrugation are narrow whatever the tip.
+    let kinds = if views.is_corrugated { &[BUMPS][..] } else { &[BUMPS, DIPS] };
+    let seen: Vec<_> =
+        kinds.iter().map(|kind| Census::of(views.relief, pitch_m, *kind, evidence)).collect();
+    let total = |count: fn(&Census) -> usize| seen.iter().map(count).sum::<usize>();
+    let (crisp, narrow) = (total(|census| census.crisp), total(|census| census.narrow));
     let has_wide_edges = edge_m.is_some_and(|width_m| width_m >= BLUNT_EDGE_M);
-    let verdict = match twins {
-        Some(twins) if twins.pairs >= 3 && 3 * twins.pairs >= bumps.len() => Verdict::Double,
-        Some(_) => Verdict::Unsure,
-        None if jumpy_share > STABLE_SHARE => Verdict::Unsure,
-        None if has_wide_edges && narrowest_m.is_some_and(|width_m| width_m > SHARP_BUMP_M) => {
-            Verdict::Blunt
+    let mut twins = seen.iter().filter_map(|census| census.twins).peekable();
+    let least_pairs = if crisp == 0 { 2 } else { 3 + crisp };
+    let has_twins = twins.peek().is_some();
+    if twins.any(|twins| twins.pairs >= least_pairs && twins.share >= DOUBLED_SHARE) {
+        Verdict::Double
+    } else if has_twins {
+        Verdict::Unsure
+    } else if has_wide_edges && crisp == 0 && 3 * narrow < total(|census| census.all) {
+        Verdict::Blunt
+    } else if !has_wide_edges && crisp + usize::from(edge_m.is_some()) >= 2 {
+        Verdict::Sharp
+    } else {
+        Verdict::Unsure
+    }
+}
+
+/// The spots of one kind.
+struct Census {
+    all: usize,
+    narrow: usize,
+    /// Narrow, with nothing near them.
+    crisp: usize,
+    /// If they are more than chance would give.
+    twins: Option<Twins>,
+}
+
+impl Census {
+    fn of(relief: &Field, pitch_m: (f32, f32), kind: Kind, evidence: &mut Vec<String>) -> Self {
+        let (spots, twins) = spots::find(relief, pitch_m, kind);
+        let (all, name) = (spots.len(), kind.name);
+        let narrow = || spots.iter().filter(|spot| spot.is_narrow);
+        let crisp = narrow().filter(|spot| spot.is_single).count();
+        let mut widths_m: Vec<_> = spots.iter().map(|spot| spot.width_m).collect();
+        evidence.push(match all {
+            0 => format!("no small {name} in view"),
+            _ => {
+                let width = meters(median(&mut widths_m));
+                format!("{crisp} of {all} {name} narrow and single, typically {width} wide")
+            }
+        });
+        let twins = twins.filter(|twins| twins.pairs >= 2 && twins.share >= SUSPECT_SHARE);
+        if let Some(Twins { pairs, distance_m, .. }) = twins {
+            evidence
+                .push(format!("{pairs} pairs of {name} at one offset of {}", meters(distance_m)));
         }
-        None if !has_wide_edges && crisp >= 2 => Verdict::Sharp,
-        None => Verdict::Unsure,
-    };
-    Tip { verdict, evidence }
+        Self { all, narrow: narrow().count(), crisp, twins }
+    }
 }
 
 fn meters(length_m: f32) -> String {
     format!("{:.2}", Meters(length_m.into()))
 }
 
-/// The lines with a lasting jump between two pixels that is missing from the lines above and below
-/// and from the retrace.
-fn lines_with_jumps(field: &Field, retrace: Option<&Field>, least_m: f32) -> usize {
-    let jumps_at = |x: isize, y: isize| {
-        let jump_m = field.at(x, y) - field.at(x - 1, y);
-        let is_like = |rise_m: f32| (rise_m - jump_m).abs() < 0.5 * jump_m.abs();
-        let rise_m =
-            |field: &Field, y, reach: isize| field.at(x + reach, y) - field.at(x - 1 - reach, y);
-        let is_quiet = |field: &Field, y| {
-            (0..3).all(|reach| rise_m(field, y, reach).abs() < 0.5 * jump_m.abs())
-        };
-        jump_m.abs() >= least_m
-            && (1..3).all(|reach| is_like(rise_m(field, y, reach)))
-            && is_quiet(field, y - 1)
-            && is_quiet(field, y + 1)
-            && retrace.is_none_or(|retrace| is_quiet(retrace, y))
-    };
-    (0..field.height as isize)
-        .filter(|&y| (1..field.width as isize).any(|x| jumps_at(x, y)))
-        .count()
-}
-
 /// A step's height over its slope half way up, wherever bare terrace lies to both sides. The flank
 /// of a mound passes the same heights, and is wide with any tip.
-fn edge_width_m(field: &Field, pitch_m: (f32, f32), steps: &[Step]) -> Option<f32> {
+fn edge_width_m(
+    Views { levelled: field, relief, steps, .. }: Views,
+    pitch_m: (f32, f32),
+) -> Option<f32> {
     let width_at = |step: &Step, (x, y): (isize, isize)| {
         let [a, b, c, d] =
             [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| field.at(x + dx, y + dy));
@@ -137,7 +164,7 @@ fn edge_width_m(field: &Field, pitch_m: (f32, f32), steps: &[Step]) -> Option<f3
         let down = (c + d - a - b) / (2.0 * pitch_m.1);
         let uphill = |distance_m: f32| {
             let run_m = distance_m / across.hypot(down);
-            field.between(
+            relief.between(
                 x as f32 + 0.5 + across * run_m / pitch_m.0,
                 y as f32 + 0.5 + down * run_m / pitch_m.1,
             )

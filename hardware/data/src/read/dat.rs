@@ -5,10 +5,9 @@ use spm::{Meters, Point, Volts};
 use super::{MAX_HEADER_BYTES, fields, within};
 use crate::{DataFile, Error, Format, Header, Shape, Signal, Value};
 
-const MAX_TEXT_BYTES: usize = 64 << 20;
+pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
 pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
-    within("the sweep", bytes.len(), MAX_TEXT_BYTES)?;
     let text = fields::nanonis_text(bytes);
     if let Some(first) = text.trim_start().lines().next().filter(|line| !line.contains('\t')) {
         return Err(Error::unexpected(

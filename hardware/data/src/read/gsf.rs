@@ -2,7 +2,7 @@
 
 use spm::{Degrees, Frame, Meters, Point, Volts};
 
-use super::{fields, samples, split_header};
+use super::{check_size, fields, split_header};
 use crate::{DataFile, Error, Format, Header, Shape};
 
 pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
@@ -13,7 +13,8 @@ pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
     let lines = fields::count("YRes", header.require("YRes")?)?;
     let title = header.get("Title").unwrap_or("Untitled");
     let mut signal = fields::signal(title, header.get("ZUnits").unwrap_or_default());
-    signal.values.extend(samples(data, pixels, lines, 1)?.iter().map(|b| f32::from_le_bytes(*b)));
+    check_size(data.len(), pixels, lines, 1)?;
+    signal.values.extend(data.as_chunks().0.iter().map(|b| f32::from_le_bytes(*b)));
     let shape = Shape::Image { pixels, lines };
     Ok(DataFile { format: Format::Gsf, header, shape, channels: vec![signal] })
 }

@@ -1,14 +1,28 @@
 //! Nanonis `.sxm` images: entries of a `:KEY:` line and its value, a marker, then the planes.
 
+use std::io::SeekFrom;
+
 use spm::{Degrees, Feedback, Frame, Meters, Point, ScanDirection, Volts};
 
-use super::{fields, samples, split_header};
+use super::{MAX_HEADER_BYTES, Source, check_size, fields, first_bytes, split_header};
 use crate::{DataFile, Error, Format, Header, Shape, Signal};
 
-pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
-    let (text, rest) = split_header(bytes, b"\n:SCANIT_END:")?;
-    let (_, data) = split_header(rest, b"\x1a\x04")?;
-    let header = header(&fields::nanonis_text(text));
+/// The file is read in pieces that stay in the processor's cache. One holds any usual header.
+const PIECE_BYTES: usize = 64 << 10;
+
+pub fn read(
+    source: &mut dyn Source,
+    length: usize,
+    wanted: &dyn Fn(&Signal) -> bool,
+) -> Result<DataFile, Error> {
+    let mut header_within = |bytes: usize| {
+        let start = first_bytes(source, length.min(bytes))?;
+        let (text, rest) = split_header(&start, b"\n:SCANIT_END:")?;
+        let (_, data) = split_header(rest, b"\x1a\x04")?;
+        Ok::<_, Error>((header(&fields::nanonis_text(text)), start.len() - data.len()))
+    };
+    let (header, data_start) =
+        header_within(PIECE_BYTES).or_else(|_| header_within(2 * MAX_HEADER_BYTES + 64))?;
     if let Some(kind) = header.get("SCANIT_TYPE")
         && !kind.split_whitespace().eq(["FLOAT", "MSBFIRST"])
     {
@@ -24,21 +38,34 @@ pub fn read(bytes: &[u8]) -> Result<DataFile, Error> {
         other => return Err(Error::unexpected("SCAN_DIR", other, "up or down")),
     };
 
-    let mut channels = channels(header.require("DATA_INFO")?)?;
-    let planes = samples(data, pixels, lines, channels.len())?.chunks(pixels * lines);
-    for (signal, plane) in channels.iter_mut().zip(planes) {
+    let stored = channels(header.require("DATA_INFO")?)?;
+    check_size(length - data_start, pixels, lines, stored.len())?;
+    let wants_all = !stored.iter().any(wanted);
+    let mut channels = Vec::new();
+    for (plane, signal) in stored.into_iter().enumerate().filter(|(_, s)| wants_all || wanted(s)) {
+        source.seek(SeekFrom::Start((data_start + plane * pixels * lines * 4) as u64))?;
+        let mut values = read_values(source, pixels * lines)?;
         // The file keeps the order in which the tip travelled.
-        signal.values.reserve_exact(plane.len());
-        for line in 0..lines {
-            let stored = if upward { lines - 1 - line } else { line };
-            let row = plane[stored * pixels..][..pixels].iter().map(|b| f32::from_be_bytes(*b));
-            match signal.direction {
-                ScanDirection::Forward => signal.values.extend(row),
-                ScanDirection::Backward => signal.values.extend(row.rev()),
-            }
+        if upward {
+            values.reverse();
         }
+        if upward != (signal.direction == ScanDirection::Backward) {
+            values.chunks_mut(pixels).for_each(<[f32]>::reverse);
+        }
+        channels.push(Signal { values, ..signal });
     }
     Ok(DataFile { format: Format::Sxm, header, shape: Shape::Image { pixels, lines }, channels })
+}
+
+fn read_values(source: &mut dyn Source, count: usize) -> Result<Vec<f32>, Error> {
+    let (mut values, mut piece) =
+        (Vec::with_capacity(count), vec![[0; 4]; count.min(PIECE_BYTES / 4)]);
+    while values.len() < count {
+        piece.truncate(count - values.len());
+        source.read_exact(piece.as_flattened_mut())?;
+        values.extend(piece.iter().map(|bytes| f32::from_be_bytes(*bytes)));
+    }
+    Ok(values)
 }
 
 fn header(text: &str) -> Header {

@@ -58,6 +58,17 @@ fn passes_and_single_directions_each_get_their_plane() {
 }
 
 #[test]
+fn only_the_wanted_planes_are_loaded_even_under_a_long_header() {
+    let comment = [&b":COMMENT:\n"[..], &[b'x'; 100_000], b"\n"].concat();
+    let rows = b"\t0\tCurrent\tA\tforward\n\t1\tZ\tm\tboth";
+    let bytes = sxm(&comment, rows, &[[0.0; 6], SIX, SIX].concat());
+    let some =
+        |name: &str| data::read_some(std::io::Cursor::new(&bytes), |s| s.name == name).unwrap();
+    assert_eq!(some("Z").channels, read(&bytes).unwrap().channels[1..]);
+    assert_eq!(some("Phase").channels.len(), 3);
+}
+
+#[test]
 fn signs_of_one_byte_are_read_in_comments_names_and_errors() {
     let comment = b":COMMENT:\r\n4 \xb0C: cold\r\n2 \xb5m, 3 \xc5\r\n:BIAS:\r\n -1,25E-1\r\n";
     let file = read(&sxm(comment, b"\t0\tTilt_\xb5\t\xb0\tforward", &SIX)).unwrap();

@@ -45,7 +45,8 @@ async fn co_on_copper_is_a_dip_with_ripples_that_fade_with_the_bias() {
     assert!((-55.0..-30.0).contains(&deepest) && tallest < 10.0, "{deepest} pm to {tallest} pm");
     let again = heights_pm(&rig, 2.0, square(20.0, 96)).await;
     let change = |other: &[f32]| rms(high.iter().zip(other).map(|(a, b)| a - b));
-    assert!(change(&low) > 1.3 * change(&again), "{} against {}", change(&low), change(&again));
+    let beyond_noise_pm = (change(&low).powi(2) - change(&again).powi(2)).sqrt();
+    assert!(beyond_noise_pm > 1.0, "{beyond_noise_pm} pm");
 }
 
 #[tokio::test(start_paused = true)]

@@ -28,7 +28,7 @@ pub fn relief_nm(crystal: &Crystal, at: Place, terrace: &Terrace, sight: Sight) 
         adsorbate_nm += height_nm * bell((at - spot.centre).length_nm(), radius_nm);
     });
     let ripples = sight.tunnelling.states.ripples_from_step(terrace.clearance_nm) / sight.blur;
-    smoothstep(terrace.clearance_nm / 1.2) * herringbone_nm(crystal, at, terrace.number)
+    smoothstep(terrace.clearance_nm / 1.2) * herringbone_nm(crystal, at, terrace.number, sight.blur)
         + adsorbate_nm
         + sight.apparent_nm(1.0 + ripples)
         + crystal.lattice.atoms_nm(at, sight)
@@ -36,7 +36,8 @@ pub fn relief_nm(crystal: &Crystal, at: Place, terrace: &Terrace, sight: Sight) 
 
 /// Pairs of ridges that turn by 120° at each elbow, where one is pointed and the other rounded.
 /// Each terrace has one of three orientations.
-fn herringbone_nm(crystal: &Crystal, at: Place, terrace: i64) -> f64 {
+fn herringbone_nm(crystal: &Crystal, at: Place, terrace: i64, blur: f64) -> f64 {
+    let width_nm = RIDGE_WIDTH_NM * blur.sqrt();
     let mut rng = crystal.guests.rng_for(terrace, i64::MIN);
     let axis = crystal.lattice.axes[rng.random_range(0..3)];
     let at = at.along(axis) + Place::new(rng.random(), rng.random()) * 30.0;
@@ -46,7 +47,7 @@ fn herringbone_nm(crystal: &Crystal, at: Place, terrace: i64) -> f64 {
         at.y_nm * ROW_SHARE + 0.5 * ((1.0 - roundness) * swing).asin() * ELBOW_SPACING_NM / PI
     };
     let ridge = |offset_nm: f64| {
-        bell(offset_nm - PAIR_PERIOD_NM * (offset_nm / PAIR_PERIOD_NM).round(), RIDGE_WIDTH_NM)
+        bell(offset_nm - PAIR_PERIOD_NM * (offset_nm / PAIR_PERIOD_NM).round(), width_nm)
     };
     let (pointed_nm, rounded_nm) = (across_nm(0.001), across_nm(0.06));
     let hcp = ridge((pointed_nm + rounded_nm - HCP_WIDTH_NM) / 2.0);

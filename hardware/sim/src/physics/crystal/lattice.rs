@@ -12,6 +12,8 @@ pub const ROW_SHARE: f64 = 0.866_025_403_784_438_6;
 /// The height of a metal's atoms at a gap of 0.2 nm, and the gap over which it falls by a factor of e.
 const CORRUGATION_NM: f64 = 0.02;
 const CORRUGATION_DECAY_NM: f64 = 0.085;
+/// A quarter of the vibration: not worth computing.
+const UNSEEN_NM: f64 = 2e-4;
 
 pub struct Lattice {
     spacing_nm: f64,
@@ -41,6 +43,9 @@ impl Lattice {
     /// The corrugation of a close-packed metal.
     pub fn atoms_nm(&self, at: Place, Sight { blur, gap_nm, .. }: Sight) -> f64 {
         let height_nm = CORRUGATION_NM * (-(gap_nm - 0.2).max(0.0) / CORRUGATION_DECAY_NM).exp();
+        if height_nm < UNSEEN_NM {
+            return 0.0;
+        }
         let (along, rows) = self.coordinates(at);
         let waves: f64 = [along, rows, along + rows].iter().map(|n| (TAU * n).cos()).sum();
         // The three waves add up to between -1.5 and 3.
