@@ -5,6 +5,7 @@ mod agent;
 mod approval;
 mod archive;
 mod gate;
+mod inspect;
 mod layers;
 mod messages;
 mod rules;

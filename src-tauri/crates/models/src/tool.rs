@@ -43,7 +43,10 @@ impl Tool {
             }
             Self::Inspect => {
                 "Looks without changing anything. `readings`: the live values. `scan` or \
-                 `spectrum`: measurements of those in the latest run that took any."
+                 `spectrum`: lists those of the latest run that took any, and measures the last: \
+                 roughness, steps, lattice, flat regions and a verdict on the tip, or dI/dV. Add any \
+                 of its number within the run, a run, a region (top, bottom, left, right, a corner, \
+                 center) and a channel: `scan 2 run 7 top-left channel current`."
             }
             Self::History => {
                 "Earlier runs, from the journal. `count`, `all`, `last`, `last 3`, a run number \
