@@ -6,6 +6,7 @@ use std::sync::Arc;
 use data::{Measurements, Selection, Symmetry, Verdict};
 use drivers::TokioClock;
 use drivers::nanonis::Nanonis;
+use scenarios::Rig;
 use sim::{Config, Simulator, Speed, TipState};
 use spm::*;
 
@@ -112,6 +113,40 @@ async fn the_surface_state_is_the_only_onset() {
         }
     }
     assert_eq!(onset("au111", 0.0, 1.5, 256).await, None);
+}
+
+/// The file that the script's last measurement was saved in.
+async fn saved(rig: &Rig, script: &str) -> data::DataFile {
+    let run = rig.run(script).await;
+    assert_eq!(run.status, api::Status::Done, "{}", run.reply);
+    let files = std::fs::read_dir(rig.folder.path().join("scans")).unwrap();
+    let last = files.map(|file| file.unwrap().path()).max().unwrap();
+    data::read(&std::fs::read(last).unwrap()).unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_z_spectrum_gives_the_barrier() {
+    let file = saved(&Rig::new(), "bias 200 mV; zspectrum 0 pm to 300 pm").await;
+    let found = file.measure(&Selection::default()).unwrap();
+    assert!((found.barrier_ev.unwrap() - 4.8).abs() < 0.15, "{found}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn at_any_angle_a_feature_its_spectrum_and_a_keep_out_zone_agree() {
+    for angle_deg in [0, 30, 90] {
+        let rig = Rig::new();
+        let image = saved(&rig, &format!("frame angle {angle_deg} deg pixels 64; scan")).await;
+        let heights = &image.channel("Z").unwrap().values;
+        let top = (0..heights.len()).max_by(|a, b| heights[*a].total_cmp(&heights[*b])).unwrap();
+        let feature = image.point_at(top % 64, top / 64).unwrap();
+        let spectrum = saved(&rig, &format!("move to {feature}; spectrum 0 V to 1 V")).await;
+        assert!(spectrum.header.position.unwrap().distance_to(feature) < Meters(1e-12));
+        let stm = Nanonis::connect(Arc::new(rig.sim.clone()), Arc::new(TokioClock::new()));
+        let z = stm.await.unwrap().readings().await.unwrap().z;
+        assert!((z - Meters(heights[top].into())).abs() < Meters(15e-12), "{angle_deg} deg");
+        rig.rule(&format!("forbid pulse within 1 nm of {feature}")).await;
+        assert_eq!(rig.run("pulse 1 V").await.status, api::Status::Refused);
+    }
 }
 
 #[tokio::test(start_paused = true)]

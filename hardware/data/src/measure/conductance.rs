@@ -1,4 +1,4 @@
-//! A numerical dI/dV, and its strongest onset.
+//! What a sweep of the current shows: dI/dV and its strongest onset, or the barrier.
 
 use serde::Serialize;
 use spm::Volts;
@@ -31,13 +31,11 @@ pub struct Onset {
     pub above_s: f64,
 }
 
-/// A bias and its current.
+/// A bias or a height, and its current.
 type Point = (f64, f64);
 
 pub fn of(bias_v: &[f32], current_a: &[f32]) -> Option<Conductance> {
-    let points = bias_v.iter().zip(current_a).map(|(v, i)| (f64::from(*v), f64::from(*i)));
-    let mut points: Vec<Point> = points.filter(|(v, i)| v.is_finite() && i.is_finite()).collect();
-    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let points = sorted(bias_v, current_a);
     let sound = unclipped(&points);
     let clipped_points = points.len() - sound.len();
     let points: Vec<_> =
@@ -54,6 +52,27 @@ pub fn of(bias_v: &[f32], current_a: &[f32]) -> Option<Conductance> {
         onset: onset(&points),
         clipped_points,
     })
+}
+
+/// The apparent barrier, from the slope of ln |I| against Z over the two decades below the greatest
+/// sound current. `None` unless the current changes tenfold, as noise alone does not.
+pub fn barrier_ev(z_m: &[f32], current_a: &[f32]) -> Option<f64> {
+    /// 2κ for a barrier of 1 eV.
+    const DECAY_PER_M: f64 = 10.246e9;
+    let points = sorted(z_m, current_a);
+    let sound = unclipped(&points);
+    let greatest = sound.iter().fold(0.0, |most, (_, current)| current.abs().max(most));
+    let logs = sound.iter().filter(|(_, current)| current.abs() > 0.01 * greatest);
+    let logs: Vec<Point> = logs.map(|(z, current)| (*z, current.abs().ln())).collect();
+    let (span_m, decay_per_m) = (logs.last()?.0 - logs.first()?.0, slope(&logs).abs());
+    (decay_per_m * span_m >= std::f64::consts::LN_10).then(|| (decay_per_m / DECAY_PER_M).powi(2))
+}
+
+fn sorted(swept: &[f32], current_a: &[f32]) -> Vec<Point> {
+    let points = swept.iter().zip(current_a).map(|(v, i)| (f64::from(*v), f64::from(*i)));
+    let mut points: Vec<Point> = points.filter(|(v, i)| v.is_finite() && i.is_finite()).collect();
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    points
 }
 
 /// Without a run at either end where the current stands still at its greatest size.

@@ -38,6 +38,8 @@ pub struct Measurements {
     pub topography: Option<Topography>,
     /// For a sweep of the current against the bias.
     pub conductance: Option<Conductance>,
+    /// For a sweep of the current against Z. In electronvolts, the one exception to SI.
+    pub barrier_ev: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -67,6 +69,7 @@ impl DataFile {
             lattice: None,
             topography: None,
             conductance: None,
+            barrier_ev: None,
         };
         match field {
             _ if measured == 0 => {}
@@ -83,10 +86,12 @@ impl DataFile {
             None => {
                 let (low, high) = value_range(&signal.values, 0.0);
                 found.range = Some(signal.value(f64::from(high) - f64::from(low)));
-                let bias =
-                    self.channels.first().filter(|swept| swept.unit == "V" && signal.unit == "A");
-                found.conductance =
-                    bias.and_then(|bias| conductance::of(&bias.values, &signal.values));
+                let swept = |unit: &str| {
+                    let swept = self.channels.first()?;
+                    (swept.unit == unit && signal.unit == "A").then_some(&swept.values)
+                };
+                found.conductance = swept("V").and_then(|bias| conductance::of(bias, values));
+                found.barrier_ev = swept("m").and_then(|z| conductance::barrier_ev(z, values));
             }
         }
         Ok(found)

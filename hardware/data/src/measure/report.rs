@@ -27,6 +27,9 @@ impl fmt::Display for Measurements {
                 self.lattice.map(|l| format!("{}, period {:.3}", l.symmetry, l.period)),
             )?;
         }
+        if let Some(barrier_ev) = self.barrier_ev {
+            line(f, "Barrier", format!("{barrier_ev:.2} eV"))?;
+        }
         match (&self.topography, &self.conductance) {
             (Some(topography), _) => topography_lines(f, topography),
             (_, Some(conductance)) => conductance_lines(f, conductance),

@@ -1,6 +1,6 @@
 //! Every command's name, arguments and return values, declared once.
 
-use super::message::Command;
+use super::message::{Command, ReplyError, decode_reply};
 use super::values::*;
 use super::wire::{LayoutError, Names, ShortBool, Trailer, Wire, records};
 
@@ -36,6 +36,14 @@ macro_rules! commands {
                 match name {
                     $($text => $name::from_bytes(body).map(Self::$name),)+
                     _ => Err(LayoutError::UnknownCommand),
+                }
+            }
+
+            /// Whether `body` answers the command of this name with success.
+            pub fn check_reply(name: &str, body: &[u8]) -> Result<(), ReplyError> {
+                match name {
+                    $($text => decode_reply::<$reply>(body).map(drop),)+
+                    _ => Err(LayoutError::UnknownCommand.into()),
                 }
             }
 
