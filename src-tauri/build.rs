@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use tauri_build::{Attributes, WindowsAttributes};
 
 const WASM: &str = "wasm32-unknown-unknown";
 /// Under the home folder. `scripts/setup` puts a toolchain here where rustup cannot add the target.
@@ -16,7 +17,8 @@ fn main() -> Result<()> {
     let wasm = build_ui(&wasm_target_dir(&out_dir))?;
     watch_sources(&wasm)?;
     generate_glue(&wasm, &out_dir)?;
-    tauri_build::try_build(tauri_build::Attributes::new())
+    let windows = WindowsAttributes::new().app_manifest(include_str!("windows.manifest"));
+    tauri_build::try_build(Attributes::new().windows_attributes(windows))
 }
 
 fn path_from_cargo(variable: &str) -> Result<PathBuf> {

@@ -4,6 +4,11 @@
 #[path = "cli/providers.rs"]
 mod providers;
 
+mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
+mod upgrade;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -12,6 +17,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const WRAP: &str = "wrap bias with setpoint 10 pA when setpoint > 10 pA";
+
+/// In place of the exit code that a signal leaves out.
+const KILLED: i32 = -1;
 
 struct Desk(TempDir);
 
@@ -71,7 +79,7 @@ impl Done {
 fn finish(child: Child) -> Done {
     let output = child.wait_with_output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    Done { code: output.status.code().unwrap(), stdout, stderr }
+    Done { code: output.status.code().unwrap_or(KILLED), stdout, stderr }
 }
 
 #[test]

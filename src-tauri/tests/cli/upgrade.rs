@@ -1,0 +1,54 @@
+//! A data folder of each release must open whole. Its files are never regenerated.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::Desk;
+
+const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/release-0.1.0");
+
+fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    fs::create_dir(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        copy(&entry.path(), &to.join(entry.file_name()));
+    }
+}
+
+/// Later versions may add fields.
+fn assert_kept(then: &Value, now: &Value, place: &str) {
+    match (then, now) {
+        (Value::Object(then), now) => {
+            then.iter().for_each(|(key, it)| assert_kept(it, &now[key], &format!("{place}.{key}")));
+        }
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            then.iter().zip(now).for_each(|(then, now)| assert_kept(then, now, place));
+        }
+        _ => assert_eq!(then, now, "{place}"),
+    }
+}
+
+#[test]
+fn a_folder_of_the_first_release_answers_as_it_did_and_goes_on() {
+    let desk = Desk::new();
+    copy(&Path::new(RELEASE).join("data"), &desk.0.path().join("data"));
+    let answers = fs::read_to_string(Path::new(RELEASE).join("answers.json")).unwrap();
+    for (command, then) in serde_json::from_str::<BTreeMap<String, Value>>(&answers).unwrap() {
+        assert_kept(&then, &desk.json(&Vec::from_iter(command.split(' '))).into(), &command);
+    }
+    assert!(desk.run(&["recall", "etched"]).stdout.contains("sodium hydroxide"));
+    assert_eq!(desk.json(&["memory", "stats"])[0]["budget_tokens"], 6000);
+    desk.json(&["inspect", "data/scans/run0001-001-simulated.sxm"]);
+    desk.json(&["inspect", "data/scans/run0002-001-simulated.dat"]);
+
+    assert_eq!(desk.run(&["do", "bias 3 V", "--yes"]).code, 3, "its limit still binds");
+    assert_eq!(desk.json(&["do", "bias 0.5 V"])[0]["run"], 8);
+    assert_eq!(desk.json(&["memory", "undo"])[0]["runs"].as_array().unwrap().len(), 5);
+    desk.json(&["memory", "sleep"]);
+}
