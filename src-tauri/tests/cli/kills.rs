@@ -102,6 +102,8 @@ fn two_hundred_kills_lose_no_acknowledged_entry_or_rule() {
     let pinned = desk.json(&["rules"]);
     assert!(rules.iter().all(|rule| pinned.iter().any(|it| it["rule"] == **rule)), "{pinned:?}");
     let runs = desk.json(&["runs"]);
-    assert!(runs.iter().all(|run| ["done", "interrupted"].map(Some).contains(&run["status"].as_str())));
+    assert!(
+        runs.iter().all(|run| ["done", "interrupted"].map(Some).contains(&run["status"].as_str()))
+    );
     assert!(runs.iter().any(|run| run["status"] == "interrupted"));
 }

@@ -15,7 +15,13 @@ fn capped(desk: &Desk, args: &[&str]) -> Done {
     command.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
     // Each thread's stack counts against the cap.
     command.env("TOKIO_WORKER_THREADS", "2").env("RAYON_NUM_THREADS", "2");
-    finish(command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped()).spawn().unwrap())
+    finish(
+        command
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::piped())
+            .spawn()
+            .unwrap(),
+    )
 }
 
 #[test]
@@ -48,5 +54,9 @@ fn what_is_past_a_limit_is_refused_with_that_limit() {
         let said = stdout + &stderr;
         assert!((1..=4).contains(&code) && said.contains(limit), "{limit}: {code}: {said:.400}");
     }
-    assert_eq!(capped(&desk, &["do", "frame pixels 64; read"]).code, 0, "the cap leaves room to work");
+    assert_eq!(
+        capped(&desk, &["do", "frame pixels 64; read"]).code,
+        0,
+        "the cap leaves room to work"
+    );
 }

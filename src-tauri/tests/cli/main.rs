@@ -1,7 +1,6 @@
 //! The binary as a script meets it: arguments in; JSON lines and exit codes out.
 #![cfg(test)]
 
-#[path = "cli/providers.rs"]
 mod providers;
 
 mod kills;
