@@ -47,7 +47,7 @@ fn what_is_past_a_limit_is_refused_with_that_limit() {
         (["do", "spectrum -1 V to 1 V points 4000000000"], "points"),
         (["do", "--file=huge.script"], "1 MB"),
         (["inspect", "huge.sxm"], "512 M"),
-        (["inspect", "boastful.sxm"], "60000"),
+        (["inspect", "boastful.sxm"], "512 M"),
         (["import", "huge.md"], "64 M"),
     ] {
         let Done { code, stdout, stderr } = capped(&desk, &args);

@@ -1,11 +1,10 @@
 //! The binary as a script meets it: arguments in; JSON lines and exit codes out.
 #![cfg(test)]
 
-mod providers;
-
 mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
+mod providers;
 mod upgrade;
 
 use std::fs;

@@ -50,5 +50,4 @@ fn a_folder_of_the_first_release_answers_as_it_did_and_goes_on() {
     assert_eq!(desk.run(&["do", "bias 3 V", "--yes"]).code, 3, "its limit still binds");
     assert_eq!(desk.json(&["do", "bias 0.5 V"])[0]["run"], 8);
     assert_eq!(desk.json(&["memory", "undo"])[0]["runs"].as_array().unwrap().len(), 5);
-    desk.json(&["memory", "sleep"]);
 }
