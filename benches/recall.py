@@ -2,7 +2,7 @@
 
     cargo build --release --bin tipwright --example recall
     python benches/recall.py locomo FOLDER LOCOMO.json
-    python benches/recall.py planted FOLDER
+    python benches/recall.py planted FOLDER benches/data/planted-held-out.txt
     python benches/recall.py scale FOLDER
 
 FOLDER holds the stores, which a second run uses again. Only `scale` needs NumPy.
@@ -22,64 +22,16 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-STAGES = ["words", "meaning", "context", "dates", "speakers"]
+STAGES = ["words", "glossary", "meaning", "context", "dates", "speakers"]
 
-# What was noted, how it is asked for later, and its unit.
-FACTS = [
-    ("was annealed for {}", "How long did we heat {}?", "min"),
-    (
-        "was sputtered with argon at {}",
-        "What energy did the ion bombardment of {} have?",
-        "eV",
-    ),
-    ("has a band gap of {}", "How wide is the semiconducting gap on {}?", "meV"),
-    ("drifts by {} an hour", "How fast does the image creep on {}?", "pm"),
-    (
-        "has terraces about {} across",
-        "How wide are the flat areas between steps on {}?",
-        "nm",
-    ),
-    ("weighs {}", "What is the mass of {}?", "mg"),
-    ("cost {}", "How much did we pay for {}?", "euros"),
-    ("is {} thick", "What is the thickness of {}?", "µm"),
-    ("was cooled to {}", "What was the lowest temperature of {}?", "mK"),
-    (
-        "sat in the load lock for {}",
-        "How long was {} waiting in the entry chamber?",
-        "hours",
-    ),
-    (
-        "shows a Kondo peak of width {}",
-        "How broad is the zero-bias resonance on {}?",
-        "µV",
-    ),
-    (
-        "was dosed with {} of CO",
-        "How much carbon monoxide was {} exposed to?",
-        "langmuir",
-    ),
-    (
-        "crashes the tip above {}",
-        "At what current does the probe hit the surface of {}?",
-        "pA",
-    ),
-    (
-        "has a contact resistance of {}",
-        "How well is {} electrically connected?",
-        "ohms",
-    ),
-    ("is tilted by {}", "What is the slope of {}?", "millidegrees"),
-    ("rings mechanically at {}", "What is the vibration frequency of {}?", "Hz"),
-    ("lies in drawer {}", "Where do we store {}?", "left"),
-    (
-        "loses superconductivity at {}",
-        "What is the critical magnetic field of {}?",
-        "mT",
-    ),
-    ("has a moiré period of {}", "What is the spacing of the superlattice on {}?", "Å"),
-    ("was rinsed in acetone {}", "How often was {} washed with solvent?", "times"),
-]
+DATA = Path(__file__).parent / "data"
 NAMES = "Alder Birch Cedar Hazel Juniper Larch Maple Poplar Rowan Willow".split()  # noqa: SIM905
+
+
+def read_facts(file: Path) -> list[list[str]]:
+    """What was noted, how it is asked for later, and its unit."""
+    lines = file.read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
 class Product:
@@ -182,9 +134,10 @@ def locomo(binaries: Path, folder: Path, file: Path) -> None:
         )
 
 
-def planted(binaries: Path, folder: Path) -> None:
-    chance = random.Random(1)
-    pairs = [(name, fact) for name in NAMES for fact in FACTS]
+def planted(binaries: Path, folder: Path, file: Path) -> None:
+    chance, facts = random.Random(1), read_facts(file)
+    names = NAMES[: 200 // len(facts)]
+    pairs = [(name, fact) for name in names for fact in facts]
     values = chance.sample(range(101, 999), len(pairs))
     notes = [
         (
@@ -201,31 +154,31 @@ def planted(binaries: Path, folder: Path) -> None:
         "is mounted",
     ]
     routine = [
-        f"sample {chance.choice(NAMES)} {chance.choice(chatter)}" for _ in range(800)
+        f"sample {chance.choice(names)} {chance.choice(chatter)}" for _ in range(800)
     ]
     logs = chance.sample([note for note, _ in notes] + routine, 1000)
     runs = [f"bias {chance.randrange(200, 1500)} mV; log {log}" for log in logs]
-    product = Product(binaries, folder / "planted")
+    product = Product(binaries, folder / file.stem)
     if not product.folder.exists():
         product.command("say", "-", lines=runs)
         product.command("memory", "compress")
         product.command("memory", "sleep")
-    answers = product.command(
-        "recall", "-", "-k", "5", lines=(asked for _, asked in notes)
-    )
-    found = [
-        any(note in hit["text"] for hit in answer["hits"])
-        for (note, _), answer in zip(notes, answers, strict=True)
-    ]
-    print(f"{sum(found)} of {len(found)} facts in the top 5, word for word")
-    print(
-        *(f"missed: {it}" for it, hit in zip(notes, found, strict=True) if not hit),
-        sep="\n",
-    )
+    with closing(Probe(product)) as probe:
+        for without in ([], ["glossary"], ["reranking"], ["meaning"]):
+            missed = []
+            for note, asked in notes:
+                hits = probe("recall", text=asked, without=without)["answer"][:5]
+                if not any(note in hit["text"] for hit in hits):
+                    missed.append(f"  missed: {note} | {asked}")
+            found = len(notes) - len(missed)
+            print(f"off {without}: {found} of {len(notes)} in the top 5, word for word")
+            if missed and not without:
+                print(*missed, sep="\n")
 
 
 def short_notes(count: int) -> Iterator[dict[str, str]]:
     chance, start = random.Random(2), datetime(2020, 1, 1)
+    facts = read_facts(DATA / "planted-first.txt")
     things = [
         "gold",
         "silver",
@@ -237,7 +190,7 @@ def short_notes(count: int) -> Iterator[dict[str, str]]:
         "bismuth",
     ]
     for place in range(count):
-        said, _, unit = chance.choice(FACTS)
+        said, _, unit = chance.choice(facts)
         subject = f"{chance.choice(NAMES)} {chance.choice(things)}"
         text = f"{subject} {said.format(f'{chance.randrange(1, 999)} {unit}')}"
         at = start + timedelta(minutes=10 * place)
@@ -251,8 +204,9 @@ def scale(binaries: Path, folder: Path, count: int) -> None:
     for product, size in zip(products, (1000, count), strict=True):
         product.fill(short_notes(size))
     probes = [Probe(product) for product in products]
+    facts = read_facts(DATA / "planted-first.txt")
     questions = [
-        asked.format(f"{name} gold") for name in NAMES[:3] for _, asked, _ in FACTS
+        asked.format(f"{name} gold") for name in NAMES[:3] for _, asked, _ in facts
     ]
 
     def compare(what: str, jobs: list[dict[str, Any]]) -> None:
@@ -299,18 +253,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=["locomo", "planted", "scale"])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("conversations", type=Path, nargs="?")
+    parser.add_argument("file", type=Path, nargs="?", help="conversations or facts")
     parser.add_argument("--binaries", type=Path, default=Path("target/release"))
     parser.add_argument("--entries", type=int, default=200_000)
     args = parser.parse_args()
-    if args.benchmark == "planted":
-        planted(args.binaries, args.folder)
-    elif args.benchmark == "scale":
+    if args.benchmark == "scale":
         scale(args.binaries, args.folder, args.entries)
-    elif args.conversations:
-        locomo(args.binaries, args.folder, args.conversations)
+    elif not args.file:
+        parser.error(f"{args.benchmark} needs a file")
+    elif args.benchmark == "planted":
+        planted(args.binaries, args.folder, args.file)
     else:
-        parser.error("locomo needs the file of conversations")
+        locomo(args.binaries, args.folder, args.file)
 
 
 if __name__ == "__main__":

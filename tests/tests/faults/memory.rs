@@ -41,6 +41,46 @@ async fn a_rule_taught_between_two_compressions_survives_the_second() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn rules_beyond_the_budget_raise_one_clear_error_and_all_still_bind() {
+    let mut setup = Setup::default();
+    setup.settings.budget_tokens = 500;
+    let rig = Rig::with(setup);
+    let mut rules = Vec::from_iter((101..160).map(|size| format!("limit size <= {size} nm")));
+    rules.push(LIMIT.into());
+    for rule in &rules {
+        rig.rule(rule).await;
+    }
+    for _ in 0..3 {
+        assert_eq!(rig.say("Go to 2 V", &[Call("act", "bias 2 V")]).await.status, Status::Refused);
+        pass(60.0).await;
+    }
+    let memory = rig.model.memories.lock().last().unwrap().clone();
+    assert!(rules.iter().all(|rule| memory.contains(rule)), "{memory}");
+    let is_complaint =
+        |it: &&Event| matches!(it, Event::Alarm(text) if text.contains("`budget_tokens`"));
+    assert_eq!(rig.events.lock().iter().filter(is_complaint).count(), 1);
+    assert_eq!(get!(Compressed, rig.ask(Request::Compress).await).runs, []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_note_is_stored_and_found_at_once_while_the_summariser_stalls() {
+    let rig = Rig::with(Setup { model: Some(Arc::new(Summariser::Silent)), ..Setup::default() });
+    rig.run("read").await;
+    let meanwhile = async {
+        pass(1.0).await;
+        // This clock moves only while everything waits, so any wait for the model would show.
+        let start = tokio::time::Instant::now();
+        rig.run("log the flux is 35 nA").await;
+        let found = get!(Hits, rig.ask(Request::Recall { query: "flux".into(), limit: 1 }).await);
+        assert!(found.hits[0].text.contains("35 nA") && start.elapsed().as_millis() < 50);
+    };
+    tokio::select! {
+        _ = rig.ask(Request::Compress) => panic!("the summariser did not stall"),
+        () = meanwhile => {}
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_unfinished_task_keeps_its_purpose_and_its_limits() {
     let rig = Rig::new();
     rig.rule(LIMIT).await;

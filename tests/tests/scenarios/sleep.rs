@@ -63,8 +63,13 @@ async fn a_run_ends_a_stalled_sleep_and_what_it_says_is_found_at_once() {
 async fn an_idle_bench_sleeps_by_itself_and_not_before() {
     let encoders = Encoders::new();
     // A download must not meet the paused clock's timeouts.
-    tokio::try_join!(encoders.embedder(&drop), encoders.reranker(&drop), encoders.filter(&drop))
-        .unwrap();
+    tokio::try_join!(
+        encoders.embedder(&drop),
+        encoders.reranker(&drop),
+        encoders.filter(&drop),
+        encoders.entailer(&drop)
+    )
+    .unwrap();
     tokio::time::pause();
     let rig = Rig::with(Setup { encoders: Some(encoders), ..Setup::default() });
     rig.run("sample Au(111)").await;

@@ -1,7 +1,9 @@
 //! The full-text index: which entries hold a word, a quantity or a day. Ranking is left to recall.
 
+mod corrections;
+
 use record::{Body, Entry, EntryId, RunId};
-use rusqlite::{Connection, Params, params};
+use rusqlite::{Connection, Params, Row, params};
 use script::prose;
 use spm::Quantity;
 
@@ -18,6 +20,8 @@ const MOST_POSTINGS: usize = 1000;
 pub enum Term {
     /// Words that follow each other, matched by their stems.
     Phrase(String),
+    /// Any of these phrases, which stand in for other words of the query.
+    Related(Vec<String>),
     /// In whatever unit or words it was written.
     Quantity(Quantity),
     /// Written in this period, or speaking of it.
@@ -59,7 +63,8 @@ impl Journal {
                 Ok(Postings { found, share })
             });
             let mut lists = lists.collect::<Result<Vec<_>>>()?;
-            complete_common(db, &expressions, &mut lists)?;
+            complete_common(db, terms, &expressions, &mut lists)?;
+            corrections::complete(db, terms, &mut lists)?;
             Ok(lists)
         })
     }
@@ -106,28 +111,46 @@ impl Journal {
 
 fn newest(db: &Connection, expression: &str) -> Result<Vec<Posting>> {
     let sql = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?";
-    db.all(sql, params![expression, MOST_POSTINGS as u32], |row| {
-        let id: i64 = row.get(0)?;
-        Ok(Posting { entry: EntryId((id / 2) as u32), is_first_hand: id % 2 == 1 })
-    })
+    db.all(sql, params![expression, MOST_POSTINGS as u32], posting)
+}
+
+fn posting(row: &Row) -> rusqlite::Result<Posting> {
+    let id: i64 = row.get(0)?;
+    Ok(Posting { entry: EntryId((id / 2) as u32), is_first_hand: id % 2 == 1 })
 }
 
 /// Adds the older entries in which a common term meets a rare one, or all the other common ones.
-fn complete_common(db: &Connection, expressions: &[String], lists: &mut [Postings]) -> Result<()> {
-    let is_common = |list: &Postings| list.found.len() == MOST_POSTINGS;
-    let those = |common| -> Vec<&str> {
-        let terms = expressions.iter().zip(&*lists).filter(|(_, list)| is_common(list) == common);
-        terms.map(|(expression, _)| expression.as_str()).collect()
+fn complete_common(
+    db: &Connection,
+    terms: &[Term],
+    expressions: &[String],
+    lists: &mut [Postings],
+) -> Result<()> {
+    let (common, rare): (Vec<usize>, Vec<usize>) =
+        (0..lists.len()).partition(|&place| lists[place].found.len() == MOST_POSTINGS);
+    let joined = |places: &[usize], operator| {
+        Vec::from_iter(places.iter().map(|&place| expressions[place].as_str())).join(operator)
     };
-    let (common, rare) = (those(true), those(false).join(" OR "));
-    let with_all = if common.len() > 1 { newest(db, &common.join(" AND "))? } else { Vec::new() };
-    for (expression, list) in expressions.iter().zip(lists).filter(|(_, list)| is_common(list)) {
-        list.found.extend(&with_all);
-        if !rare.is_empty() {
-            list.found.extend(newest(db, &format!("{expression} AND ({rare})"))?);
+    // What stands in for a word seldom comes together with it, so it is never required.
+    let required = common.iter().filter(|&&place| !matches!(terms[place], Term::Related(_)));
+    let required: Vec<usize> = required.copied().collect();
+    let with_all =
+        if required.len() > 1 { newest(db, &joined(&required, " AND "))? } else { Vec::new() };
+    let partners = joined(&rare, " OR ");
+    for &place in &common {
+        let found = &mut lists[place].found;
+        if required.contains(&place) {
+            found.extend(&with_all);
+        } else if let Some(oldest) = with_all.last() {
+            let sql = "SELECT rowid FROM search WHERE search MATCH ? AND rowid >= ?";
+            let all = format!("{} AND {}", expressions[place], joined(&required, " AND "));
+            found.extend(db.all(sql, params![all, 2 * i64::from(oldest.entry.0)], posting)?);
         }
-        list.found.sort_unstable();
-        list.found.dedup();
+        if !partners.is_empty() {
+            found.extend(newest(db, &format!("{} AND ({partners})", expressions[place]))?);
+        }
+        found.sort_unstable();
+        found.dedup();
     }
     Ok(())
 }
@@ -136,6 +159,10 @@ impl Term {
     fn expression(&self) -> String {
         match self {
             Self::Phrase(phrase) => format!("(text: {})", quoted(phrase)),
+            Self::Related(phrases) => {
+                let phrases: Vec<String> = phrases.iter().map(|it| quoted(it)).collect();
+                format!("(text: ({}))", phrases.join(" OR "))
+            }
             Self::Quantity(quantity) => format!("(tags: \"{}\")", quantity_tag(*quantity)),
             Self::Period(period) => format!("(tags: (\"{}\"))", period.tags().join("\" OR \"")),
         }

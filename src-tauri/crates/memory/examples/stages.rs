@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use api::SleepReport;
 use journal::{Journal, NewRun};
-use memory::{Depth, Memory, Stages, topics, unwatched};
+use memory::topics::{self, Gap};
+use memory::{Depth, Memory, Stages, unwatched};
 use models::encoders::Encoders;
 use models::{Loading, Model, ModelError, Prompt, Turn};
 use record::{MemoState, Mode, Status};
@@ -177,11 +178,11 @@ async fn batches(file: &Path) -> Result {
     Ok(())
 }
 
+type Odds = fn(&Gap) -> f32;
+
 struct Dialogue {
     truth: Vec<usize>,
-    ours: Vec<usize>,
-    /// At each turn from the third, by how many turns are compared on either side.
-    similarities: [Vec<(f32, usize)>; 3],
+    gaps: Vec<Gap>,
     turns: usize,
 }
 
@@ -193,46 +194,37 @@ async fn boundaries(dev: &str, test: &str) -> Result {
             serde_json::from_slice(&std::fs::read(file)?)?;
         let dialogues = dialogues.values().map(|turns| {
             let texts: Vec<&str> = turns.iter().map(|(text, _)| text.as_str()).collect();
-            let vectors = embedder.embed_passages(&texts)?;
-            let at = |turn, reach| (topics::similarity(&vectors, turn, reach), turn);
             Ok(Dialogue {
                 truth: (0..turns.len()).filter(|&turn| turns[turn].1 == "1").collect(),
-                ours: topics::boundaries(&filter, &embedder, &texts)?,
-                similarities: [1, 2, 3]
-                    .map(|reach| (2..turns.len()).map(|turn| at(turn, reach)).collect()),
+                gaps: Gap::all(&filter, &embedder, &texts)?,
                 turns: turns.len(),
             })
         });
         dialogues.collect()
     };
     let (dev, test) = (read(dev)?, read(test)?);
-    let thresholds = (700..830).step_by(5).map(|thousandths| thousandths as f32 / 1000.0);
-    let rules = thresholds
-        .flat_map(|most| (1..=3).flat_map(move |reach| (1..=4).map(move |gap| (most, reach, gap))));
-    let tried = rules.map(|rule| (mean_pk(&dev, |it| by_similarity(it, rule)), rule));
-    let (_, rule) = tried.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or("no rule")?;
-    for (name, set) in [("dev", &dev), ("test", &test)] {
-        println!(
-            "{name} Pk: attention and similarity {:.3}, similarity alone {:.3} {rule:?}, no cuts {:.3}",
-            mean_pk(set, |it| it.ours.clone()),
-            mean_pk(set, |it| by_similarity(it, rule)),
-            mean_pk(set, |_| Vec::new()),
-        );
+    let variants: [(&str, Odds); 5] = [
+        ("whole", Gap::odds),
+        ("no attention", |gap| Gap { attention: 0.0, ..*gap }.odds()),
+        ("no similarity", |gap| Gap { similarity: 0.0, ..*gap }.odds()),
+        ("no questions", |gap| Gap { asks: false, answers: false, ..*gap }.odds()),
+        ("similarity alone", |gap| {
+            Gap { attention: 0.0, asks: false, answers: false, ..*gap }.odds()
+        }),
+    ];
+    for (name, odds) in variants {
+        let pk = |set: &[Dialogue], shift: f32| {
+            mean_pk(set, |it| topics::cuts(it.gaps.iter().map(|gap| (odds(gap) + shift, gap.turn))))
+        };
+        // The product stays as it is. Each of its rivals gets the threshold that suits dev best.
+        let shifts = (-20..=20).filter(|&tenths| tenths == 0 || name != "whole");
+        let shifts = shifts.map(|tenths| tenths as f32 / 10.0);
+        let shift = shifts.min_by(|&a, &b| pk(&dev, a).total_cmp(&pk(&dev, b))).unwrap_or(0.0);
+        println!("{name}: Pk {:.3} on dev, {:.3} on test", pk(&dev, shift), pk(&test, shift));
     }
+    let uncut = |set: &[Dialogue]| mean_pk(set, |_| Vec::new());
+    println!("no cuts: Pk {:.3} on dev, {:.3} on test", uncut(&dev), uncut(&test));
     Ok(())
-}
-
-/// Cuts at the least similar gaps below `most`, at least `gap` turns apart.
-fn by_similarity(dialogue: &Dialogue, (most, reach, gap): (f32, usize, usize)) -> Vec<usize> {
-    let mut gaps = dialogue.similarities[reach - 1].clone();
-    gaps.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut cuts: Vec<usize> = Vec::new();
-    for (_, turn) in gaps.into_iter().take_while(|(similarity, _)| *similarity < most) {
-        if cuts.iter().all(|cut| cut.abs_diff(turn) >= gap) {
-            cuts.push(turn);
-        }
-    }
-    cuts
 }
 
 /// How often truth and guess disagree on whether turns half a mean segment apart share a topic.

@@ -55,6 +55,20 @@ impl Memory {
         self.frame(None, Some(request))?.fitted()
     }
 
+    /// What the operator must be told if no compression can bring the context within its budget.
+    pub fn complaint_about_rules(&self) -> Result<Option<String>> {
+        let text: String = self.journal.rules()?.iter().map(|it| rules::line(it) + "\n").collect();
+        Ok((!tokens::fits(&text, self.budget_tokens)).then(|| {
+            format!(
+                "The rules alone take {} tokens, and memory's budget is {}. All of them still bind \
+                 and reach the model, but little else does. Remove some, or raise `budget_tokens` \
+                 in settings.toml.",
+                tokens::count(&text),
+                self.budget_tokens
+            )
+        }))
+    }
+
     /// Past this, finished runs are compressed.
     pub(crate) fn most_tokens(&self, runs: u32) -> usize {
         let flat = (self.budget_tokens / 4).max(LEAST_FLAT_TOKENS).min(self.budget_tokens);
@@ -95,9 +109,12 @@ impl Frame<'_> {
 
     fn text(&self, blocks: &Blocks) -> Result<String> {
         let is_covered = |line: &Line| line.covered_by.is_some_and(|run| blocks.contains_key(&run));
-        let lines = self.memos.iter().filter(|line| !is_covered(line)).map(|it| it.text.as_str());
-        let memos: String =
-            lines.clone().take(tokens::fitting(lines, self.memo_tokens())).collect();
+        let mut lines: Vec<&Line> = self.memos.iter().filter(|line| !is_covered(line)).collect();
+        lines
+            .truncate(tokens::fitting(lines.iter().map(|it| it.text.as_str()), self.memo_tokens()));
+        // Where the update was in doubt and kept two memos, the newer comes first.
+        lines.sort_by_key(|line| std::cmp::Reverse(line.said));
+        let memos: String = lines.iter().map(|line| line.text.as_str()).collect();
         let mut text = self.preamble.clone();
         if !memos.is_empty() {
             text += &format!("From long-term memory:\n{memos}");

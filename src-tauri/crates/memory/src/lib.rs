@@ -19,7 +19,7 @@ mod tokens;
 
 use std::sync::Arc;
 
-use api::MemoryStats;
+use api::{Event, MemoryStats, ModelState};
 use journal::Journal;
 pub use journal::{Error, Result};
 use models::encoders::Encoders;
@@ -42,6 +42,7 @@ pub struct Memory {
     sketches: Arc<parking_lot::Mutex<recall::Sketches>>,
     indexing: Arc<recall::Indexing>,
     sleeping: Arc<long_term::Sleeping>,
+    events: Arc<dyn Fn(Event) + Send + Sync>,
 }
 
 impl Memory {
@@ -55,7 +56,17 @@ impl Memory {
             sketches: Arc::default(),
             sleeping: Arc::default(),
             indexing: Arc::default(),
+            events: Arc::new(drop),
         }
+    }
+
+    /// Where to show what a model's `recall` is waiting for.
+    pub fn telling(self, events: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { events: Arc::new(events), ..self }
+    }
+
+    fn tell(&self, state: ModelState) {
+        (self.events)(Event::Model(state));
     }
 
     /// The first call in a process loads the tokenizer.

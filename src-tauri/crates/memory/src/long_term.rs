@@ -4,6 +4,7 @@
 //! Every stage keeps its buffer in the journal and moves it on in one transaction, so the work can
 //! be dropped at any moment and taken up by another process.
 
+mod claim;
 mod judge;
 mod kinds;
 mod relevant;

@@ -2,6 +2,7 @@
 
 mod cite;
 mod dense;
+mod glossary;
 mod index;
 mod pool;
 mod query;
@@ -10,14 +11,16 @@ mod rank;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use api::{Progress, Recalled};
+use api::{ModelState, Progress, Recalled};
 use journal::dates;
+use models::Loading;
 use models::encoders::{Embedder, Reranker};
 use record::{Body, RunId};
 
 pub(crate) use self::dense::Sketches;
-pub(crate) use self::index::Indexing;
+pub(crate) use self::index::{Indexing, downloading};
 use self::pool::Pool;
 use self::query::Query;
 use self::rank::Ranked;
@@ -33,6 +36,7 @@ pub type Onlooker = Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>;
 #[strum(serialize_all = "snake_case")]
 pub enum Stage {
     Words,
+    Glossary,
     Meaning,
     Context,
     Dates,
@@ -64,7 +68,8 @@ impl Memory {
         limit: u32,
         onlooker: &Onlooker,
     ) -> Result<Recalled> {
-        let (ranked, search) = self.search(stages, query, None, onlooker).await?;
+        let report = downloading(|progress| _ = onlooker(progress));
+        let (ranked, search) = self.search(stages, query, None, &report).await?;
         let comes_near =
             !search.uses(Stage::Words) || ranked.iter().any(|it| it.fits || it.holds_a_word);
         let shown = ranked.iter().take(if comes_near { limit as usize } else { 0 });
@@ -74,7 +79,8 @@ impl Memory {
     /// The `recall` tool, whose text is fit to show to the operator as it is. It gives only what
     /// fits, since a model would make an answer out of anything.
     pub async fn recall_for(&self, query: &str, asking: RunId) -> Result<Option<String>> {
-        let (ranked, search) = self.search(&[], query, Some(asking), &unwatched()).await?;
+        let wait = Wait { memory: self, is_shown: AtomicBool::new(false) };
+        let (ranked, search) = self.search(&[], query, Some(asking), &|it| wait.show(it)).await?;
         let hits = self.hits(ranked.iter().filter(|it| it.fits).take(HITS_FOR_A_MODEL))?;
         let Search { query, notes: mut lines, .. } = search;
         if hits.is_empty() && !query.has_scope() {
@@ -90,13 +96,13 @@ impl Memory {
         without: &[Stage],
         text: &str,
         asking: Option<RunId>,
-        onlooker: &Onlooker,
+        report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<(Vec<Ranked>, Search)> {
         let today = (!without.contains(&Stage::Dates)).then(|| dates::day_of(self.journal.now()));
         let (query, mut notes) = Query::read(text, today);
         let (mut embedder, mut reranker) = (None, None);
         if query.has_subject() && self.journal.last_and_last_embedded()?.0.0 > 0 {
-            match self.recall_models(onlooker).await {
+            match self.recall_models(report).await {
                 Ok(models) => (embedder, reranker) = models.unzip(),
                 Err(cause) => notes.push(format!("Searched by words alone: {cause}.")),
             }
@@ -142,6 +148,30 @@ impl Search {
 
     fn uses(&self, stage: Stage) -> bool {
         !self.without.contains(&stage)
+    }
+}
+
+/// A model that has called `recall` waits for a download, which is shown as that model's state.
+struct Wait<'a> {
+    memory: &'a Memory,
+    is_shown: AtomicBool,
+}
+
+impl Wait<'_> {
+    fn show(&self, loading: Loading) {
+        if let Loading::Downloading { file, done_bytes, total_bytes } = loading {
+            self.is_shown.store(true, Ordering::Relaxed);
+            self.memory.tell(ModelState::Downloading { file, done_bytes, total_bytes });
+        }
+    }
+}
+
+/// Also when a Stop ends the wait.
+impl Drop for Wait<'_> {
+    fn drop(&mut self) {
+        if *self.is_shown.get_mut() {
+            self.memory.tell(ModelState::Ready);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The three BERT models behind memory: the embedder, the reranker and the LLMLingua-2 filter.
+//! The BERT models behind memory: the embedder, the reranker, the entailer and the LLMLingua-2 filter.
 //!
 //! They share one encoder. Its calls are synchronous and keep the cores busy, so make them from a
 //! blocking thread. A text's result does not depend on the texts that come with it.
@@ -8,6 +8,7 @@ mod bert;
 mod catalogue;
 mod checkpoint;
 mod embedder;
+mod entailer;
 mod filter;
 mod linear;
 mod norm;
@@ -29,6 +30,7 @@ pub use self::catalogue::EmbeddingModel;
 use self::catalogue::Published;
 use self::checkpoint::Checkpoint;
 pub use self::embedder::Embedder;
+pub use self::entailer::Entailer;
 pub use self::filter::{Filter, ScoredWord};
 pub use self::linear::Precision;
 use self::pieces::Pieces;
@@ -66,6 +68,7 @@ pub struct Encoders {
     hub: Option<Hub>,
     embedder: Arc<OnceCell<Arc<Embedder>>>,
     reranker: Arc<OnceCell<Arc<Reranker>>>,
+    entailer: Arc<OnceCell<Arc<Entailer>>>,
     filter: Arc<OnceCell<Arc<Filter>>>,
 }
 
@@ -95,6 +98,13 @@ impl Encoders {
         self.load(&self.reranker, &catalogue::RERANKER, report, Reranker::new).await
     }
 
+    pub async fn entailer(
+        &self,
+        report: &(dyn Fn(Loading) + Send + Sync),
+    ) -> Result<Arc<Entailer>, ModelError> {
+        self.load(&self.entailer, &catalogue::ENTAILER, report, Entailer::new).await
+    }
+
     pub async fn filter(
         &self,
         report: &(dyn Fn(Loading) + Send + Sync),
@@ -118,7 +128,7 @@ impl Encoders {
                 let vocabulary = published.vocabulary().read(&vocabulary)?;
                 let checkpoint = Checkpoint::open(&weights)?;
                 let (pieces, bert) = rayon::join(
-                    || Pieces::new(&vocabulary, published.lowercase),
+                    || Pieces::new(&vocabulary, published.alphabet),
                     || Bert::load(checkpoint, published.shape, precision),
                 );
                 finish(pieces?, bert?).map(Arc::new)
@@ -131,8 +141,12 @@ impl Encoders {
 
 /// All that [`Encoders::new`] may download.
 pub(crate) fn files() -> impl Iterator<Item = Pinned> {
-    let models =
-        [&EmbeddingModel::default().recipe().published, &catalogue::RERANKER, &catalogue::FILTER];
+    let models = [
+        &EmbeddingModel::default().recipe().published,
+        &catalogue::RERANKER,
+        &catalogue::ENTAILER,
+        &catalogue::FILTER,
+    ];
     models.into_iter().flat_map(|model| [model.vocabulary(), model.weights()])
 }
 

@@ -15,6 +15,8 @@ pub struct Housekeeping {
     tasks: TaskTracker,
     /// A front end shows the statistics. Until then, no run pays for loading the tokenizer.
     gauge_shown: AtomicBool,
+    /// The operator has been told that the rules alone pass the budget.
+    has_complained: AtomicBool,
 }
 
 impl Housekeeping {
@@ -58,6 +60,13 @@ impl Core {
                 core.memory.compress_if_over_budget(core.parts.model.as_deref()).await
             {
                 tracing::error!(%error, "memory could not be compressed");
+            }
+            if let Ok(complaint) =
+                core.off_thread(|core| core.memory.complaint_about_rules().map_err(failed)).await
+                && !core.housekeeping.has_complained.swap(complaint.is_some(), Ordering::Relaxed)
+                && let Some(complaint) = complaint
+            {
+                core.desk.emit(Event::Alarm(complaint));
             }
             if core.housekeeping.gauge_shown.load(Ordering::Relaxed)
                 && let Ok(stats) = core.memory_stats().await

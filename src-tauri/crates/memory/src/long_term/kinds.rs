@@ -15,8 +15,8 @@ use super::vectors::matrix;
 const EXAMPLES: &str = include_str!("examples.txt");
 const LABELS: [&str; 4] = ["fact", "change", "measurement", "talk"];
 /// What sharing all words adds to the cosine of two sentences.
-const WORDS_WEIGHT: f32 = 0.3;
-const RIDGE: f64 = 0.2;
+const WORDS_WEIGHT: f32 = 1.0;
+const RIDGE: f64 = 0.5;
 const SOLVER_STEPS: usize = 40;
 /// Talk leaves no memo, so a sentence must clearly be talk.
 const TALK_MARGIN: f32 = 0.15;

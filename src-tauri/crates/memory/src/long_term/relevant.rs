@@ -1,6 +1,7 @@
 //! The memos that a context gets: those that bear on the request, or else the newest facts.
 
 use record::{Memo, MemoId, MemoKind, RunId, Wording};
+use spm::Timestamp;
 
 use super::terms::{bare, terms};
 use super::vectors::{matrix, nearest};
@@ -21,6 +22,7 @@ const RANK_OFFSET: f32 = 2.0;
 pub struct Line {
     /// The run whose own text makes this line needless.
     pub covered_by: Option<RunId>,
+    pub said: (Timestamp, MemoId),
     pub text: String,
 }
 
@@ -84,7 +86,11 @@ impl Memory {
         let outdated = self.journal.superseded_by(memo.id)?;
         text.extend(outdated.iter().map(|old| format!("  Superseded {}\n", dated(old))));
         let is_plain = outdated.is_none() && memo.wording != Wording::Operator;
-        Ok(Line { covered_by: memo.origin.run.filter(|_| is_plain), text })
+        Ok(Line {
+            covered_by: memo.origin.run.filter(|_| is_plain),
+            said: (memo.origin.at, memo.id),
+            text,
+        })
     }
 }
 

@@ -4,14 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use api::{Progress, SleepReport};
 use journal::{Backlog, Journal};
-use models::encoders::{Embedder, Filter, Reranker};
-use models::{Loading, Model, ModelError};
+use models::encoders::{Embedder, Entailer, Filter, Reranker};
+use models::{Model, ModelError};
 use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard};
 use tokio::task::{JoinError, spawn_blocking};
 
 use super::kinds::Sorter;
 use super::update::Update;
 use crate::Memory;
+use crate::recall::downloading;
 
 pub type Result<T, E = SleepError> = std::result::Result<T, E>;
 
@@ -71,6 +72,8 @@ pub(super) struct Sleeper {
     pub embedder: Arc<Embedder>,
     pub reranker: Arc<Reranker>,
     pub filter: Option<Arc<Filter>>,
+    /// Without it, new facts wait to be compared.
+    pub entailer: Option<Arc<Entailer>>,
     pub sorter: Arc<Sorter>,
     pub stages: Stages,
     pub update: Option<Update>,
@@ -115,11 +118,7 @@ impl Memory {
         show: &(dyn Fn(Progress) + Send + Sync),
     ) -> Result<Sleeper> {
         let encoders = self.encoders.as_ref().ok_or(SleepError::NoEncoders)?;
-        let loading = |loading| {
-            if let Loading::Downloading { file, done_bytes: done, total_bytes: total } = loading {
-                show(Progress { task: format!("Downloading {file}"), done, total });
-            }
-        };
+        let loading = downloading(show);
         let embedder = encoders.embedder(&loading).await?;
         let reranker = encoders.reranker(&loading).await?;
         let (mut filter, mut report) = (None, SleepReport::default());
@@ -127,6 +126,13 @@ impl Memory {
             match encoders.filter(&loading).await {
                 Ok(loaded) => filter = Some(loaded),
                 Err(error) => report.warnings.push(format!("Nothing was filtered: {error}")),
+            }
+        }
+        let mut entailer = None;
+        if stages.update {
+            match encoders.entailer(&loading).await {
+                Ok(loaded) => entailer = Some(loaded),
+                Err(error) => report.warnings.push(format!("No facts were compared: {error}")),
             }
         }
         let shared = self.sleeping.embedder.get_or_init(|| embedder.clone()).clone();
@@ -138,6 +144,7 @@ impl Memory {
             embedder,
             reranker,
             filter,
+            entailer,
             sorter,
             stages,
             update: None,
@@ -155,7 +162,7 @@ impl Sleeper {
             || self.group(false)?
             || self.take_in()?
             || (flush && (self.group(true)? || self.summarise(true)?))
-            || (self.stages.update && self.compare()?))
+            || self.compare()?)
     }
 
     pub async fn off_thread<T: Send + 'static>(

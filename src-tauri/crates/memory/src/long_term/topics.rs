@@ -1,4 +1,6 @@
-//! Where one topic ends and the next begins: at a peak of attention that similarity confirms.
+//! Where one topic ends and the next begins: where attention peaks, similarity dips and the talk turns.
+//!
+//! The weights are those of a logistic regression on TIAGE's dev set, rounded.
 
 use models::ModelError;
 use models::encoders::{Embedder, Filter};
@@ -7,7 +9,7 @@ use record::{Body, Turn};
 use super::sensory::kept_text;
 use super::sleep::{Result, Sleeper};
 use super::terms::{self, FUNCTION_WORDS, Kind, among, bare};
-use super::vectors::dot;
+use super::vectors::{centred, dot};
 use crate::text::tally;
 
 /// Sensory memory is cut into topics once it holds this many turns.
@@ -16,7 +18,14 @@ const BUFFER_TURNS: usize = 24;
 const OPENING_WORDS: usize = 16;
 /// Of the turns on either side of a gap.
 const TURNS_COMPARED: usize = 2;
-const MOST_SIMILARITY: f32 = 0.815;
+const BIAS: f32 = -1.55;
+/// For the rise in attention to the turn before, from this turn to the next.
+const ATTENTION: f32 = 2.3;
+const SIMILARITY: f32 = -7.2;
+const ASKS: f32 = 1.5;
+/// An answer belongs with its question.
+const ANSWERS: f32 = -1.1;
+const LEAST_TOPIC_TURNS: usize = 2;
 const TITLE_WORDS: usize = 3;
 
 /// The turns that open a new topic, in order.
@@ -25,23 +34,72 @@ pub fn boundaries(
     embedder: &Embedder,
     turns: &[&str],
 ) -> Result<Vec<usize>, ModelError> {
-    // The first share is always 1, so a peak needs two turns before it and two after.
+    // Fewer have no mean to speak of, and the first share of attention is always 1.
     if turns.len() < 5 {
         return Ok(Vec::new());
     }
-    let opening = |turn: &str| terms::words(turn).take(OPENING_WORDS).last().map_or(0, |it| it.end);
-    let openings: Vec<&str> = turns.iter().map(|turn| &turn[..opening(turn)]).collect();
-    let shares = filter.turn_attention(&openings)?;
-    let peaks = (1..).zip(shares.windows(3)).filter(|(_, it)| it[1] > it[0] && it[1] > it[2]);
-    let vectors = embedder.embed_passages(turns)?;
-    let is_confirmed = |&turn: &usize| similarity(&vectors, turn, TURNS_COMPARED) < MOST_SIMILARITY;
-    Ok(peaks.map(|(turn, _)| turn).filter(is_confirmed).collect())
+    Ok(cuts(Gap::all(filter, embedder, turns)?.iter().map(|gap| (gap.odds(), gap.turn))))
 }
 
-/// The mean cosine between the `reach` turns before `turn` and as many from it on.
-pub fn similarity(vectors: &[Vec<f32>], turn: usize, reach: usize) -> f32 {
-    let before = &vectors[turn.saturating_sub(reach)..turn];
-    let after = &vectors[turn..vectors.len().min(turn + reach)];
+/// The evidence that `turn` opens a topic.
+#[derive(Clone, Copy)]
+pub struct Gap {
+    pub turn: usize,
+    /// A turn that opens a topic looks back little, and the next looks back at it alone.
+    pub attention: f32,
+    pub similarity: f32,
+    pub asks: bool,
+    pub answers: bool,
+}
+
+impl Gap {
+    /// From the third turn on.
+    pub fn all(
+        filter: &Filter,
+        embedder: &Embedder,
+        turns: &[&str],
+    ) -> Result<Vec<Self>, ModelError> {
+        let end = |turn: &str| terms::words(turn).take(OPENING_WORDS).last().map_or(0, |it| it.end);
+        let openings: Vec<&str> = turns.iter().map(|turn| &turn[..end(turn)]).collect();
+        let shares = filter.turn_attention(&openings)?;
+        let vectors = centred(embedder.embed_passages(turns)?);
+        let gap = |turn: usize| Self {
+            turn,
+            attention: shares.get(turn).map_or(0.0, |next| next - shares[turn - 1]),
+            similarity: similarity(&vectors, turn),
+            asks: turns[turn].contains('?'),
+            answers: turns[turn - 1].contains('?'),
+        };
+        Ok((LEAST_TOPIC_TURNS..turns.len()).map(gap).collect())
+    }
+
+    /// Above 0 for a boundary.
+    pub fn odds(&self) -> f32 {
+        BIAS + ATTENTION * self.attention
+            + SIMILARITY * self.similarity
+            + ASKS * f32::from(self.asks)
+            + ANSWERS * f32::from(self.answers)
+    }
+}
+
+/// The turns whose odds are above 0, in order. Of two that are too close, the likelier stays.
+pub fn cuts(odds: impl Iterator<Item = (f32, usize)>) -> Vec<usize> {
+    let mut likely: Vec<_> = odds.filter(|(odds, _)| *odds > 0.0).collect();
+    likely.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut cuts: Vec<usize> = Vec::new();
+    for (_, turn) in likely {
+        if cuts.iter().all(|cut| cut.abs_diff(turn) >= LEAST_TOPIC_TURNS) {
+            cuts.push(turn);
+        }
+    }
+    cuts.sort_unstable();
+    cuts
+}
+
+/// The mean cosine between the few turns before `turn` and as many from it on.
+fn similarity(vectors: &[Vec<f32>], turn: usize) -> f32 {
+    let before = &vectors[turn.saturating_sub(TURNS_COMPARED)..turn];
+    let after = &vectors[turn..vectors.len().min(turn + TURNS_COMPARED)];
     let sum: f32 = before.iter().flat_map(|a| after.iter().map(|b| dot(a, b))).sum();
     sum / (before.len() * after.len()) as f32
 }

@@ -1,8 +1,10 @@
 //! The sleep-time update: each new fact is compared with the current facts that are most like it.
 
 use journal::Revision;
+use models::encoders::Entailer;
 use record::{Memo, MemoId, MemoKind, MemoState, Origin};
 
+use super::claim::Claim;
 use super::judge::Statement;
 use super::sleep::{Result, Sleeper};
 use super::vectors::{matrix, nearest};
@@ -27,6 +29,7 @@ struct Fact {
 
 impl Sleeper {
     pub(super) fn compare(&mut self) -> Result<bool> {
+        let Some(entailer) = self.entailer.clone() else { return Ok(false) };
         let memos = self.journal.uncompared_memos(FACTS_A_STEP)?;
         if memos.is_empty() {
             return Ok(false);
@@ -47,7 +50,8 @@ impl Sleeper {
         let known = pool.len();
         pool.extend(new.map(|(_, fact)| fact.clone()));
 
-        let revisions = if pool.len() > known { self.revisions(&pool, known)? } else { Vec::new() };
+        let revisions =
+            if pool.len() > known { self.revisions(&entailer, &pool, known)? } else { Vec::new() };
         self.journal.revise_memos(number, &compared, &revisions)?;
         pool.retain(|(id, _)| revisions.iter().all(|revision| revision.memo != *id));
         let repeated = revisions.iter().filter(|it| it.state == MemoState::Repeated).count();
@@ -64,7 +68,12 @@ impl Sleeper {
     }
 
     /// Compares each fact from `known` on with those before it in the pool.
-    fn revisions(&self, pool: &[(MemoId, Vec<f32>)], known: usize) -> Result<Vec<Revision>> {
+    fn revisions(
+        &self,
+        entailer: &Entailer,
+        pool: &[(MemoId, Vec<f32>)],
+        known: usize,
+    ) -> Result<Vec<Revision>> {
         let all = matrix(pool.iter().map(|(_, vector)| vector))?;
         let near = nearest(&all.narrow(0, known, pool.len() - known)?, &all, LEAST_SIMILARITY)?;
         let mut revisions: Vec<Revision> = Vec::new();
@@ -84,13 +93,18 @@ impl Sleeper {
                     break;
                 }
             }
-            revisions.extend(self.decide(&new, &candidates)?);
+            revisions.extend(self.decide(entailer, &new, &candidates)?);
         }
         Ok(revisions)
     }
 
     /// An imported fact can be older than those that memory already holds, so either may yield.
-    fn decide(&self, new: &Fact, candidates: &[Fact]) -> Result<Vec<Revision>> {
+    fn decide(
+        &self,
+        entailer: &Entailer,
+        new: &Fact,
+        candidates: &[Fact],
+    ) -> Result<Vec<Revision>> {
         let revision = |older: &Fact, state, newer: &Fact| Revision {
             memo: older.memo.id,
             state,
@@ -100,12 +114,16 @@ impl Sleeper {
         for other in candidates {
             let is_news = other.order() < new.order();
             let (older, newer) = if is_news { (other, new) } else { (new, other) };
-            let (state, odds) = if older.statement.repeats(&newer.statement) {
+            let (state, odds) = if older.statement.claim.repeats(&newer.statement.claim) {
                 (MemoState::Repeated, None)
             } else if older.memo.origin.entry == newer.memo.origin.entry {
                 continue;
             } else {
-                let odds = older.statement.odds_of_yielding_to(&newer.statement, &self.reranker)?;
+                let odds = older.statement.odds_of_yielding_to(
+                    &newer.statement,
+                    &self.reranker,
+                    entailer,
+                )?;
                 let Some(odds) = odds else { continue };
                 (MemoState::Superseded, Some(odds))
             };
@@ -121,7 +139,8 @@ impl Sleeper {
         if let Some(&(_, best)) = likeliest.filter(|_| revisions.is_empty()) {
             let outdated = yielding.iter().filter(|(_, other)| {
                 other.memo.id == best.memo.id
-                    || best.statement.shares_a_value_with(&other.statement, &new.statement)
+                    || (best.statement.claim)
+                        .shares_a_value_with(&other.statement.claim, &new.statement.claim)
             });
             revisions
                 .extend(outdated.map(|(_, other)| revision(other, MemoState::Superseded, new)));
@@ -131,7 +150,8 @@ impl Sleeper {
     }
 
     fn fact(&self, memo: Memo, vector: &[f32]) -> Result<Fact> {
-        let statement = Statement::new(&memo.words, self.sorter.score(&memo.words, vector)?);
+        let scores = self.sorter.score(&memo.words, vector)?;
+        let statement = Statement { claim: Claim::new(&memo.words), scores };
         Ok(Fact { memo, statement })
     }
 }

@@ -6,6 +6,21 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+/// Unit vectors from the mean of all, so that what all the texts share counts for nothing.
+pub fn centred(mut vectors: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
+    let count = vectors.len() as f32;
+    for dimension in 0..vectors.first().map_or(0, Vec::len) {
+        let mean = vectors.iter().map(|vector| vector[dimension]).sum::<f32>() / count;
+        vectors.iter_mut().for_each(|vector| vector[dimension] -= mean);
+    }
+    for vector in &mut vectors {
+        // Equal texts leave only rounding errors, which must stay small.
+        let length = dot(vector, vector).sqrt().max(1e-3);
+        vector.iter_mut().for_each(|value| *value /= length);
+    }
+    vectors
+}
+
 /// A row for each vector. There must be at least one.
 pub fn matrix<'a>(vectors: impl ExactSizeIterator<Item = &'a Vec<f32>>) -> Result<Tensor> {
     let rows = vectors.len();

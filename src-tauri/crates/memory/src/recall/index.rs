@@ -34,7 +34,8 @@ impl Memory {
         if self.journal.oldest_to_embed(start, 1)?.is_empty() {
             return Ok(0);
         }
-        let Some((embedder, _)) = self.recall_models(onlooker).await.map_err(fault)? else {
+        let report = downloading(|progress| _ = onlooker(progress));
+        let Some((embedder, _)) = self.recall_models(&report).await.map_err(fault)? else {
             return Ok(0);
         };
         let (journal, onlooker) = (self.journal.clone(), onlooker.clone());
@@ -64,7 +65,7 @@ impl Memory {
     /// `None` for a memory that was made without encoders.
     pub(super) async fn recall_models(
         &self,
-        onlooker: &Onlooker,
+        report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<Option<(Arc<Embedder>, Arc<Reranker>)>, ModelError> {
         let Some(encoders) = &self.encoders else { return Ok(None) };
         if let Some((at, cause)) = self.indexing.failure.lock().clone()
@@ -72,16 +73,20 @@ impl Memory {
         {
             return Err(cause);
         }
-        let report = |loading| {
-            if let Loading::Downloading { file, done_bytes: done, total_bytes: total } = loading {
-                let _ = onlooker(Progress { task: format!("Downloading {file}"), done, total });
-            }
-        };
         let both =
-            async { Ok((encoders.embedder(&report).await?, encoders.reranker(&report).await?)) };
+            async { Ok((encoders.embedder(report).await?, encoders.reranker(report).await?)) };
         both.await.map(Some).inspect_err(|cause: &ModelError| {
             *self.indexing.failure.lock() = Some((self.journal.now(), cause.clone()));
         })
+    }
+}
+
+/// Shows the download of a model as progress.
+pub fn downloading(show: impl Fn(Progress) + Send + Sync) -> impl Fn(Loading) + Send + Sync {
+    move |loading| {
+        if let Loading::Downloading { file, done_bytes: done, total_bytes: total } = loading {
+            show(Progress { task: format!("Downloading {file}"), done, total });
+        }
     }
 }
 

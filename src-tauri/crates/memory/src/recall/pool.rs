@@ -18,13 +18,15 @@ const BEST_BY_WORDS: usize = 50;
 /// So many of the best of each list bring the turns around them.
 const BEST_WITH_CONTEXT: usize = 30;
 const MOST_OF_A_RUN: u32 = 200;
+/// What a word from the glossary counts, beside one that was asked.
+const RELATED: f32 = 0.9;
 
 /// Which terms an entry holds: bit `i` for term `i`.
 pub type Held = u128;
 
 pub struct Pool {
     pub entries: BTreeMap<EntryId, Match>,
-    /// The query's words, then its quantities, then its periods.
+    /// The query's words, then its quantities, its related words and its periods.
     pub terms: Vec<Term>,
     /// The inverse document frequency of each term; 0 for a period.
     weights: Vec<f32>,
@@ -41,7 +43,9 @@ impl Pool {
     pub fn gather(search: &Search) -> Result<Self> {
         let Search { memory, query, embedder, asking, .. } = search;
         let words = query.words.iter().cloned().map(Term::Phrase);
+        let related = query.related.iter().filter(|_| search.uses(Stage::Glossary));
         let terms: Vec<Term> = (words.chain(query.quantities.iter().copied().map(Term::Quantity)))
+            .chain(related.cloned().map(Term::Related))
             .filter(|_| search.uses(Stage::Words))
             .chain(query.periods.iter().copied().map(Term::Period))
             .collect();
@@ -84,8 +88,11 @@ impl Pool {
     fn best_by_words(&mut self, search: &Search) -> Result<Vec<Vec<EntryId>>> {
         let mut tally = HashMap::<Posting, (f32, Held)>::new();
         for (place, list) in search.memory.journal.postings(&self.terms)?.iter().enumerate() {
-            let is_period = matches!(self.terms[place], Term::Period(_));
-            let weight = if is_period { 0.0 } else { -list.share.ln() };
+            let weight = match self.terms[place] {
+                Term::Period(_) => 0.0,
+                Term::Related(_) => RELATED * -list.share.ln(),
+                Term::Phrase(_) | Term::Quantity(_) => -list.share.ln(),
+            };
             self.weights.push(weight);
             for &posting in &list.found {
                 let (sum, held) = tally.entry(posting).or_default();

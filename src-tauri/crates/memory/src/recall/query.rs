@@ -8,6 +8,7 @@ use record::RunId;
 use script::prose;
 use spm::Quantity;
 
+use super::glossary;
 use crate::text::distinct;
 
 const MOST_BYTES: usize = 2000;
@@ -27,6 +28,8 @@ pub struct Query {
     pub text: String,
     /// In lower case. `Si(111)` and `scan_003.sxm` stay whole, and so match as phrases.
     pub words: Vec<String>,
+    /// For each line of the glossary that the question touches, its other words.
+    pub related: Vec<Vec<String>>,
     pub quantities: Vec<Quantity>,
     pub periods: Vec<Period>,
     pub runs: Vec<RunId>,
@@ -54,6 +57,7 @@ impl Query {
             query.words.push(rest[mention.span.clone()].to_lowercase());
             blank(&mut rest, mention.span);
         }
+        query.related = glossary::related(&rest).take(MOST_TERMS).collect();
         let words = query.take_runs(&rest);
         query.asks_when = today.is_some() && words.first().is_some_and(|word| word == "when");
         let (framing, telling): (Vec<_>, Vec<_>) =

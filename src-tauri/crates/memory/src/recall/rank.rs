@@ -37,7 +37,7 @@ const OWN_NEIGHBOUR: f32 = 0.4;
 /// What was not compared by meaning is taken to be this near, if it holds all the words.
 const PRESUMED_NEARNESS: f32 = 0.7;
 
-const RERANKED: usize = 20;
+const RERANKED: usize = 12;
 /// For each unit of the reranker's logit.
 const RERANKER: f32 = 0.15;
 /// Unrelated texts score about -11.
@@ -69,6 +69,7 @@ pub fn fuse(search: &Search, pool: &Pool) -> Vec<Ranked> {
         let best = threads.entry(thread(entry)).or_default();
         *best = best.max(nearness[&entry.id]);
     }
+    let asked_words = pool.weight(pool.mask(|term| !matches!(term, Term::Related(_))));
     let exact = pool.mask(is_exact);
     let speaker = named_speaker(query, entries()).filter(|_| search.uses(Stage::Speakers));
     let has_context = search.uses(Stage::Context);
@@ -111,7 +112,7 @@ pub fn fuse(search: &Search, pool: &Pool) -> Vec<Ranked> {
             + standing(pool, entry);
         let holds_a_word = own_words(entry) > 0.0;
         // With a reranker to vouch for the rest, a stray word is not enough.
-        let holds_enough = search.reranker.is_none() || 2.0 * own_words(entry) >= pool.weight(!0);
+        let holds_enough = search.reranker.is_none() || 2.0 * own_words(entry) >= asked_words;
         let fits = is_in_scope || holds_a_word && holds_enough;
         Some(Ranked { found: found.clone(), score, holds_a_word, fits })
     };
@@ -176,7 +177,7 @@ fn is_exact(term: &Term) -> bool {
             word.contains(char::is_numeric) && word.starts_with(char::is_alphabetic)
         }
         Term::Quantity(_) => true,
-        Term::Period(_) => false,
+        Term::Related(_) | Term::Period(_) => false,
     }
 }
 

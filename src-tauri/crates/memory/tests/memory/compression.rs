@@ -1,44 +1,15 @@
 //! What a summary keeps, and what a model can and cannot add to it.
 
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use models::{Loading, Model, ModelError, Prompt, Turn};
 use record::{Body, Mode, Outcome, RunId, Status};
 use spm::{Action, Meters, Volts};
 
 use crate::bench::{Bench, tokens};
+use crate::writer::{Writer, failing, writing};
 
-struct Summariser {
-    answer: Result<Option<String>, ModelError>,
-    delay: Duration,
-    calls: AtomicU32,
-}
-
-fn saying(why: &str) -> Summariser {
-    Summariser { answer: Ok(Some(why.into())), delay: Duration::from_secs(1), calls: 0.into() }
-}
-
-#[async_trait::async_trait]
-impl Model for Summariser {
-    async fn load(&self, _: &(dyn Fn(Loading) + Send + Sync)) -> Result<(), ModelError> {
-        Ok(())
-    }
-
-    async fn turn(
-        &self,
-        _: &Prompt<'_>,
-        _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, models::TurnError> {
-        panic!("compression takes no turn")
-    }
-
-    async fn explain(&self, transcript: &str) -> Result<Option<String>, ModelError> {
-        assert!(transcript.len() < 7000);
-        self.calls.fetch_add(1, Ordering::Relaxed);
-        tokio::time::sleep(self.delay).await;
-        self.answer.clone()
-    }
+fn saying(why: &str) -> Writer {
+    Writer { delay: Duration::from_secs(1), ..writing(why) }
 }
 
 fn one_run() -> Bench {
@@ -76,7 +47,7 @@ async fn compressing_again_or_at_once_changes_nothing_and_asks_nobody() {
     let (first, second) = tokio::join!(compress(), compress());
     let context = bench.memory.context().unwrap();
     let runs = [first, second, compress().await].map(|done| done.unwrap().runs.len());
-    assert_eq!((runs, model.calls.into_inner()), ([6, 0, 0], 6));
+    assert_eq!((runs, model.calls()), ([6, 0, 0], 6));
     assert_eq!(bench.memory.context().unwrap(), context);
 }
 
@@ -132,8 +103,8 @@ async fn any_other_why_gives_the_minimal_summary() {
         saying("The setpoint was 100 nA."),
         saying(" \n"),
         saying(&"It went well. ".repeat(60)),
-        Summariser { delay: Duration::from_secs(3600), ..saying("Too late.") },
-        Summariser { answer: Err(ModelError("down".into())), ..saying("") },
+        Writer { delay: Duration::from_secs(3600), ..saying("Too late.") },
+        failing(),
     ] {
         let bench = one_run();
         let done = bench.memory.compress(Some(&model)).await.unwrap();
@@ -143,9 +114,9 @@ async fn any_other_why_gives_the_minimal_summary() {
 
 #[tokio::test(start_paused = true)]
 async fn a_model_that_failed_is_not_asked_about_the_other_runs() {
-    let model = Summariser { answer: Err(ModelError("down".into())), ..saying("") };
+    let model = failing();
     let done = Bench::after_six_runs().memory.compress(Some(&model)).await.unwrap();
-    assert_eq!((done.fallbacks, model.calls.into_inner()), (6, 1));
+    assert_eq!((done.fallbacks, model.calls()), (6, 1));
 }
 
 #[tokio::test]

@@ -1,15 +1,16 @@
 //! The three stages, with the real filter, embedder and reranker.
 
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use api::SleepReport;
 use memory::{Depth, Memory, Stages, unwatched};
+use models::Model;
 use models::encoders::Encoders;
-use models::{Loading, Model, ModelError, Prompt, Turn};
 use record::{Body, Memo, MemoId, MemoKind, MemoState, Mode, Wording};
 use spm::{Action, Volts};
 
 use crate::bench::{Bench, LESSON, tokens};
+use crate::writer::{failing, writing};
 
 static ENCODERS: LazyLock<Encoders> = LazyLock::new(Encoders::new);
 
@@ -47,39 +48,6 @@ impl Bench {
     }
 }
 
-struct Writer {
-    reply: Result<String, ModelError>,
-    notes: Mutex<Vec<String>>,
-}
-
-fn writing(reply: &str) -> Writer {
-    Writer { reply: Ok(reply.into()), notes: Mutex::default() }
-}
-
-#[async_trait::async_trait]
-impl Model for Writer {
-    async fn load(&self, _: &(dyn Fn(Loading) + Send + Sync)) -> Result<(), ModelError> {
-        Ok(())
-    }
-
-    async fn turn(
-        &self,
-        _: &Prompt<'_>,
-        _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
-    ) -> Result<Turn, models::TurnError> {
-        panic!("a sleep takes no turn")
-    }
-
-    async fn explain(&self, _: &str) -> Result<Option<String>, ModelError> {
-        Ok(None)
-    }
-
-    async fn summarise(&self, notes: &str) -> Result<Option<String>, ModelError> {
-        self.notes.lock().unwrap().push(notes.into());
-        self.reply.clone().map(Some)
-    }
-}
-
 #[tokio::test]
 async fn a_new_sample_supersedes_the_old_everywhere_until_that_is_undone() {
     let bench = Bench::after_saying(&[GOLD, "The tip is tungsten.", SILICON]);
@@ -114,6 +82,42 @@ async fn measurements_and_accounts_of_runs_never_supersede_each_other() {
     assert_eq!(kinds, [[MemoKind::Measurement; 3].as_slice(), &[MemoKind::Account; 2]].concat());
     assert!(bench.memos().iter().all(|it| it.state == MemoState::Current));
     assert!(bench.memos().iter().all(|it| !it.summary.contains("7.77")));
+}
+
+#[tokio::test]
+async fn another_property_another_thing_or_another_result_replaces_nothing() {
+    let bench = Bench::after_saying(&[
+        "The soldering iron is a Weller.",
+        "The soldering iron lives on the side bench.",
+        "The north wall is lined with foam.",
+        "The south wall is now lined with copper.",
+        "The fit gave a temperature of 1.6 K.",
+        "The fit gave a temperature of 2.3 K.",
+    ]);
+    let report = bench.sleep(None).await;
+    assert_eq!((report.memos, report.superseded), (6, 0));
+}
+
+#[tokio::test]
+async fn a_denial_supersedes_what_it_denies() {
+    let bench = Bench::after_saying(&["The tip is magnetic.", "The tip is no longer magnetic."]);
+    bench.sleep(None).await;
+    assert_eq!(bench.states(), "superseded current");
+}
+
+#[tokio::test]
+async fn a_correction_is_recalled_by_its_own_words_and_quantities_until_it_is_retracted() {
+    let bench = Bench::after_saying(&[GOLD, "The tip is tungsten.", "The door is blue."]);
+    bench.sleep(None).await;
+    bench.memory.correct(MemoId(2), "The tip is niobium, etched at 0.5 V.").unwrap();
+    let recall = async |query| bench.memory.recall(query, 1, &unwatched()).await.unwrap().hits;
+    for query in ["niobium", "500 mV", "Nb"] {
+        let hits = recall(query).await;
+        assert!(hits[0].caveat.as_ref().unwrap().contains("niobium"), "{query}: {hits:?}");
+    }
+    bench.memory.retract(MemoId(4)).unwrap();
+    let postings = bench.journal.postings(&[journal::Term::Phrase("niobium".into())]).unwrap();
+    assert_eq!(postings[0].found, []);
 }
 
 #[tokio::test]
@@ -244,8 +248,7 @@ async fn a_models_wording_is_kept_only_if_it_is_faithful() {
 #[tokio::test]
 async fn a_batch_that_a_model_spoils_is_kept_and_tried_again_after_a_restart() {
     let mut bench = Bench::after_saying(&[GOLD]);
-    let down = Writer { reply: Err(ModelError("down".into())), ..writing("") };
-    for model in [writing("{\"data\": ["), down] {
+    for model in [writing("{\"data\": ["), failing()] {
         assert_eq!(bench.sleep(Some(&model)).await.fallbacks, 1);
         assert_eq!(bench.memos()[0].summary, GOLD);
         bench.restart();
@@ -254,7 +257,7 @@ async fn a_batch_that_a_model_spoils_is_kept_and_tried_again_after_a_restart() {
     bench.sleep(Some(&model)).await;
     bench.sleep(Some(&model)).await;
     assert_eq!(bench.memos()[0].summary, "Our sample is Au(111).");
-    assert_eq!(model.notes.lock().unwrap().len(), 1);
+    assert_eq!(model.calls(), 1);
 }
 
 #[tokio::test]

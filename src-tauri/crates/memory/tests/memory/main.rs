@@ -8,3 +8,4 @@ mod history;
 mod import;
 mod long_term;
 mod recall;
+mod writer;

@@ -114,6 +114,14 @@ async fn a_quantity_is_found_however_it_is_written() {
 }
 
 #[tokio::test]
+async fn the_glossary_finds_a_note_in_other_words_but_prefers_those_asked() {
+    let mut bench = Bench::new(8000);
+    let [moire, superlattice] = ["We saw a moiré there.", "We saw a superlattice."];
+    [moire, superlattice, "We saw nothing."].iter().for_each(|said| bench.chat(said, "Noted."));
+    assert_eq!(texts(&bench, "superlattices", 5).await, [superlattice, moire]);
+}
+
+#[tokio::test]
 async fn a_run_is_found_by_its_number() {
     let bench = Bench::after_six_runs();
     let hits = recall(&bench, "What did we do in run 4?", 50).await.hits;

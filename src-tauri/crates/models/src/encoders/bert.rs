@@ -45,6 +45,14 @@ impl Sequence {
         let second = &second[..second.len().min(room - first.len())];
         Self { ids: [&[CLS], first, &[SEP], second, &[SEP]].concat(), second: first.len() + 2 }
     }
+
+    /// RoBERTa has marks of its own, and one segment. The texts must fit.
+    pub fn roberta_pair(first: &[u32], second: &[u32]) -> Self {
+        const START: u32 = 0;
+        const END: u32 = 2;
+        let ids = [&[START], first, &[END, END], second, &[END]].concat();
+        Self { second: ids.len(), ids }
+    }
 }
 
 /// The pieces whose final states are wanted.
@@ -69,9 +77,12 @@ impl Bert {
     pub fn load(checkpoint: Checkpoint, shape: Shape, precision: Precision) -> Result<Self> {
         let table = |name| format!("embeddings.{name}_embeddings.weight");
         let layer = |index| Layer::load(&checkpoint, index, precision);
+        let mut positions = checkpoint.read([table("position")])?;
+        // RoBERTa's table begins with two rows that stand for no position.
+        positions.drain(..positions.len().saturating_sub(MAX_POSITIONS * shape.width));
         Ok(Self {
             words: checkpoint.find(&table("word"))?,
-            positions: checkpoint.read([table("position")])?,
+            positions,
             segments: checkpoint.read([table("token_type")])?,
             norm: AddNorm::load(&checkpoint, "embeddings")?,
             layers: (0..shape.layers).into_par_iter().map(layer).collect::<Result<_>>()?,

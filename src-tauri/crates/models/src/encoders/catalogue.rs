@@ -1,6 +1,7 @@
 //! The published models, each pinned to a revision.
 
 use super::bert::Shape;
+use super::pieces::Alphabet;
 use crate::hub::Pinned;
 
 const UNCASED_VOCABULARY: &str = "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3";
@@ -10,13 +11,14 @@ pub struct Published {
     revision: &'static str,
     vocabulary_sha256: &'static str,
     weights_sha256: &'static str,
-    pub lowercase: bool,
+    pub alphabet: Alphabet,
     pub shape: Shape,
 }
 
 impl Published {
     pub fn vocabulary(&self) -> Pinned {
-        self.file("vocab.txt", self.vocabulary_sha256)
+        let name = if self.alphabet == Alphabet::Bytes { "tokenizer.json" } else { "vocab.txt" };
+        self.file(name, self.vocabulary_sha256)
     }
 
     pub fn weights(&self) -> Pinned {
@@ -61,7 +63,7 @@ const E5_SMALL: Recipe = Recipe {
         revision: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
         vocabulary_sha256: UNCASED_VOCABULARY,
         weights_sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
-        lowercase: true,
+        alphabet: Alphabet::Uncased,
         shape: Shape { layers: 12, heads: 12, width: 384 },
     },
     query_prefix: "query: ",
@@ -75,7 +77,7 @@ const MINI_LM: Recipe = Recipe {
         revision: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         vocabulary_sha256: UNCASED_VOCABULARY,
         weights_sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-        lowercase: true,
+        alphabet: Alphabet::Uncased,
         shape: Shape { layers: 6, heads: 12, width: 384 },
     },
     query_prefix: "",
@@ -88,8 +90,18 @@ pub const RERANKER: Published = Published {
     revision: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     vocabulary_sha256: UNCASED_VOCABULARY,
     weights_sha256: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
-    lowercase: true,
+    alphabet: Alphabet::Uncased,
     shape: Shape { layers: 6, heads: 12, width: 384 },
+};
+
+/// A RoBERTa. Its layer norm's larger epsilon makes no difference at eight bits.
+pub const ENTAILER: Published = Published {
+    repo: "cross-encoder/nli-MiniLM2-L6-H768",
+    revision: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    vocabulary_sha256: "82139106e603ee4e1d5bc99d056ccbed5a92bc24848b1b5a7137c26e00d0dbf6",
+    weights_sha256: "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
+    alphabet: Alphabet::Bytes,
+    shape: Shape { layers: 6, heads: 12, width: 768 },
 };
 
 pub const FILTER: Published = Published {
@@ -97,6 +109,6 @@ pub const FILTER: Published = Published {
     revision: "5f0c82792b7ea14c6484e015b6a072009496b7f2",
     vocabulary_sha256: "fe0fda7c425b48c516fc8f160d594c8022a0808447475c1a7c6d6479763f310c",
     weights_sha256: "22b9ecde52fec5c97e8c54a293be768727df95a81c6c8dccb03f262a50c58324",
-    lowercase: false,
+    alphabet: Alphabet::Cased,
     shape: Shape { layers: 12, heads: 12, width: 768 },
 };

@@ -37,9 +37,10 @@ impl Checkpoint {
         Ok(Self { path: path.into(), file: Mutex::new(file), tensors, data_start })
     }
 
-    /// Models with a head keep the encoder's tensors under `bert.`, which `name` leaves out.
+    /// Models with a head keep the encoder's tensors under a prefix, which `name` leaves out.
     pub fn find(&self, name: &str) -> Result<Stored, HubError> {
-        let info = self.tensors.info(name).or_else(|| self.tensors.info(&format!("bert.{name}")));
+        let under = |prefix: &&str| self.tensors.info(&format!("{prefix}{name}"));
+        let info = ["", "bert.", "roberta."].iter().find_map(under);
         let info = info.filter(|info| info.dtype == Dtype::F32).ok_or_else(|| self.damaged())?;
         let (start, end) = info.data_offsets;
         Ok(Stored(self.data_start + start as u64..self.data_start + end as u64))

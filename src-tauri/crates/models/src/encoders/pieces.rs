@@ -14,11 +14,25 @@ pub const SEP: u32 = 102;
 /// Far more than any real text needs for a piece. It bounds the work on a text that is cut anyway.
 const MAX_BYTES_PER_PIECE: usize = 64;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Alphabet {
+    Uncased,
+    Cased,
+    /// RoBERTa's pairs of bytes.
+    Bytes,
+}
+
 /// Knows no special tokens, so a "[SEP]" in a user's text is only text.
 pub struct Pieces(Tokenizer);
 
 impl Pieces {
-    pub fn new(vocabulary: &[u8], lowercase: bool) -> Result<Self> {
+    pub fn new(vocabulary: &[u8], alphabet: Alphabet) -> Result<Self> {
+        if alphabet == Alphabet::Bytes {
+            let mut tokenizer = Tokenizer::from_bytes(vocabulary)?;
+            tokenizer.set_encode_special_tokens(true);
+            return Ok(Self(tokenizer));
+        }
+        let lowercase = alphabet == Alphabet::Uncased;
         let model = WordPiece::builder().vocab(WordPiece::read_bytes(vocabulary)?).build()?;
         let mut tokenizer = Tokenizer::new(model);
         tokenizer.with_normalizer(Some(BertNormalizer::new(true, true, None, lowercase)))?;

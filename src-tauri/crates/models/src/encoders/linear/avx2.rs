@@ -23,9 +23,9 @@ const MAX_LEVEL: f32 = 127.0;
 const MIN_STEP: f32 = 1e-18;
 
 /// A tile of the output, whose sums stay in registers.
-const TILE_ROWS: usize = 4;
+const TILE_ROWS: usize = 6;
 const TILE_VECTORS: usize = 2;
-const UNROLL: usize = 4;
+const UNROLL: usize = 2;
 const LANES: usize = 8;
 const TILE_COLUMNS: usize = TILE_VECTORS * LANES;
 

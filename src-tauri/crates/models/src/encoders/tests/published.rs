@@ -34,6 +34,19 @@ async fn the_reranker_prefers_the_answer_and_takes_any_text() {
 }
 
 #[tokio::test]
+async fn the_entailer_agrees_with_pytorch_and_takes_any_text() {
+    let entailer = Encoders::new().entailer(&|_| {}).await.unwrap();
+    let odds = [
+        ("Tom's login is tbecker.", "Sofia's login is sgarcia."),
+        ("I've put in a new sample, MoS2.", "The sample is graphite."),
+    ];
+    let odds = odds.map(|(premise, claim)| entailer.contradiction(premise, claim).unwrap());
+    assert_close(&odds, &[5.6, -5.0], 0.3);
+    let long = "µ </s> tip ".repeat(1000);
+    assert!(entailer.contradiction(&long, &long).unwrap().is_finite());
+}
+
+#[tokio::test]
 async fn the_filter_agrees_with_pytorch_at_f32() {
     let encoders = Encoders::with(EmbeddingModel::default(), Precision::F32);
     let filter = encoders.filter(&|_| {}).await.unwrap();

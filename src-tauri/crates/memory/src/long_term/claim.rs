@@ -1,0 +1,195 @@
+//! What a statement is about and what value it gives that, as far as a second statement shows it:
+//! the value is the last of its words that the other does not repeat.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::terms::{Kind, Term, among, bare, terms};
+
+/// These link a subject to its value or announce a change, and are part of neither.
+const LINKING_WORDS: &str = "actually again become belong carry change come contain currently \
+    exchange fit get give go goes gone got hold instead install keep kept live made make move need \
+    new nowadays put raise reduce replace run set sit stand swap switch take taken today took turn use";
+const DETERMINERS: &str = "the a an our my";
+const MOST_GAINED_TERMS: usize = 6;
+
+static LINKING_KEYS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| terms(LINKING_WORDS).into_iter().map(|term| term.key).collect());
+
+/// The part that a phrase plays, by the word that introduces it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Plain,
+    Place,
+    Source,
+    /// As in "moved to" and "swapped for", which can bring a value of nearly any role.
+    Goal,
+    /// A thing can have many things at once.
+    Possession,
+}
+
+pub struct Claim {
+    pub text: String,
+    keys: Vec<String>,
+    /// Without the linking words.
+    terms: Vec<Term>,
+}
+
+/// How a newer claim differs from an older one on the same subject.
+pub struct Difference {
+    /// The share of the older one's opening phrase that the newer repeats.
+    pub subject_named: f32,
+    /// Terms that the newer lacks, apart from the value.
+    pub also_lost: usize,
+    /// Whether both give a number in the same unit. `None` if neither gives a number.
+    pub numbers_are_alike: Option<bool>,
+    /// As a make is not a place.
+    pub has_another_role: bool,
+    pub is_possession: bool,
+}
+
+impl Claim {
+    pub fn new(text: &str) -> Self {
+        let all = terms(text);
+        let keys: Vec<String> = all.iter().map(|term| term.key.clone()).collect();
+        let (mut terms, mut follows_link) = (Vec::new(), false);
+        for (place, term) in (1..).zip(all) {
+            // The last word is a value even so, as in "the pump is running".
+            let is_link =
+                term.kind == Kind::Word && place < keys.len() && LINKING_KEYS.contains(&term.key);
+            if !is_link {
+                terms.push(Term { is_joined: term.is_joined && !follows_link, ..term });
+            }
+            follows_link = is_link;
+        }
+        Self { text: text.into(), keys, terms }
+    }
+
+    /// The same telling words in the same order.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.keys == other.keys && !self.keys.is_empty()
+    }
+
+    /// Whether both hold a term that `newer` does away with.
+    pub fn shares_a_value_with(&self, other: &Self, newer: &Self) -> bool {
+        self.terms.iter().rfind(|term| !newer.has(term)).is_some_and(|value| other.has(value))
+    }
+
+    /// `None` unless `newer` is on the same subject and says something else of it.
+    pub fn difference(&self, newer: &Self, is_denied: bool) -> Option<Difference> {
+        let (lost, gained) = (self.missing_from(newer), newer.missing_from(self));
+        let shared = self.terms.len() - lost.len();
+        if shared == 0 || gained.len() > MOST_GAINED_TERMS {
+            return None;
+        }
+        if lost.is_empty() || gained.is_empty() {
+            return (is_denied && lost.len() <= 1).then_some(Difference {
+                subject_named: 1.0,
+                also_lost: lost.len(),
+                numbers_are_alike: None,
+                has_another_role: false,
+                is_possession: false,
+            });
+        }
+        let value = self.phrases(&lost).pop()?;
+        let also_lost = &lost[..lost.len() - value.len()];
+        let others: Vec<usize> = (0..self.terms.len()).filter(|it| !value.contains(it)).collect();
+        let subject = self.phrases(&others).into_iter().next()?;
+        let named = subject.clone().filter(|it| !lost.contains(it)).count();
+        // "Priya orders the helium" opens with its value, but "The multimeter is here" does not.
+        let first = &self.terms[0];
+        let may_open_with_value =
+            first.kind != Kind::Word || (first.span.start == 0 && shared >= 2);
+        if also_lost.len() > shared
+            || (named == 0 && shared < 2)
+            || (value.start == 0 && !may_open_with_value)
+            || also_lost.iter().any(|&own| gained.iter().any(|&new| self.is_rival(own, newer, new)))
+        {
+            return None;
+        }
+
+        let old_units = Vec::from_iter(value.clone().filter_map(|place| self.unit(place)));
+        let new_units = Vec::from_iter(gained.iter().filter_map(|&place| newer.unit(place)));
+        let are_alike = old_units.iter().any(|unit| new_units.contains(unit));
+        let role = self.role(value.start);
+        let fills_role = |phrase: Range<usize>| match newer.role(phrase.start) {
+            Role::Goal => role != Role::Source,
+            other => other == role,
+        };
+        Some(Difference {
+            subject_named: named as f32 / subject.len() as f32,
+            also_lost: also_lost.len(),
+            numbers_are_alike: (old_units.len() + new_units.len() > 0).then_some(are_alike),
+            has_another_role: !are_alike && !newer.phrases(&gained).into_iter().any(fills_role),
+            is_possession: !are_alike && role == Role::Possession,
+        })
+    }
+
+    /// The two terms pick different members of a set: the inner and the outer shield, slots 1 and 3.
+    fn is_rival(&self, own: usize, newer: &Self, new: usize) -> bool {
+        let term = &self.terms[own];
+        let are_joined_to_the_same = |link: usize, other_link: usize, shift: usize| {
+            let is_joined =
+                |claim: &Self, at: usize| claim.terms.get(at).is_some_and(|it| it.is_joined);
+            is_joined(self, link)
+                && is_joined(newer, other_link)
+                && self.terms[link - shift].key == newer.terms[other_link - shift].key
+        };
+        let is_label = term.key.chars().count() == 1 || term.key.parse::<u32>().is_ok();
+        let are_of_a_kind = self.unit(own).is_some() == newer.unit(new).is_some();
+        (are_of_a_kind && are_joined_to_the_same(own + 1, new + 1, 0))
+            || (is_label && are_joined_to_the_same(own, new, 1))
+    }
+
+    /// The places of the terms that `other` lacks.
+    fn missing_from(&self, other: &Self) -> Vec<usize> {
+        (0..self.terms.len()).filter(|&place| !other.has(&self.terms[place])).collect()
+    }
+
+    /// Groups places that follow each other with no other word between.
+    fn phrases(&self, places: &[usize]) -> Vec<Range<usize>> {
+        let phrases =
+            places.chunk_by(|&last, &next| last + 1 == next && self.terms[next].is_joined);
+        phrases.map(|phrase| phrase[0]..phrase[0] + phrase.len()).collect()
+    }
+
+    /// Of a number: its unit if the instrument knows that, and otherwise the unit as written.
+    fn unit(&self, place: usize) -> Option<(Option<spm::Unit>, &str)> {
+        let Term { kind: Kind::Number(unit), key, .. } = &self.terms[place] else { return None };
+        let written = key.split_once(' ').filter(|_| unit.is_none()).map_or("", |(_, unit)| unit);
+        Some((*unit, written))
+    }
+
+    fn role(&self, place: usize) -> Role {
+        let before = self.text[..self.terms[place].span.start].split_whitespace().map(bare);
+        match before.rev().find(|word| !among(word, DETERMINERS)).unwrap_or_default() {
+            word if among(word, "in on at under by behind into onto inside") => Role::Place,
+            word if among(word, "to for") => Role::Goal,
+            word if among(word, "has have") => Role::Possession,
+            word if among(word, "from") => Role::Source,
+            _ => Role::Plain,
+        }
+    }
+
+    fn has(&self, term: &Term) -> bool {
+        self.keys.contains(&term.key)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_on_another_thing_gives_no_new_value() {
+        let differs =
+            |older, newer| Claim::new(older).difference(&Claim::new(newer), false).is_some();
+        assert!(differs("The shield sits at 80 K.", "We cooled the shield to 5 K."));
+        assert!(differs("Priya orders the helium.", "Jonas orders the helium now."));
+        assert!(!differs("The outer shield sits at 80 K.", "The inner shield sits at 5 K."));
+        assert!(!differs("Slot 1 holds gold.", "Slot 2 now holds lead."));
+        assert!(!differs("The lathe is in the cellar.", "The drill is in the cellar."));
+        assert!(!differs("", "!"));
+    }
+}
