@@ -96,12 +96,11 @@ impl App {
             .resizable(false)
             .show(ui, |ui| panels::rail_ui(ui, &self.pages, self.shown, view));
         let width = ui.available_width();
+        let narrowest = NARROWEST_CONVERSATION.max(width * 0.24).round();
         Panel::right("conversation")
             .frame(bar(0, 0))
             .default_size((width * 0.3).clamp(380.0, 520.0))
-            .size_range(
-                NARROWEST_CONVERSATION..=(width - NARROWEST_PAGE).max(NARROWEST_CONVERSATION),
-            )
+            .size_range(narrowest..=(width - NARROWEST_PAGE).max(narrowest))
             .show(ui, |ui| panels::Panel::ui(&mut self.conversation, ui, view));
         CentralPanel::no_frame().frame(Frame::new().fill(palette.page)).show(ui, |ui| {
             if let Some(page) = self.pages.iter_mut().find(|page| page.name == self.shown) {

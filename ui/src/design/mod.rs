@@ -38,7 +38,7 @@ fn fonts() -> FontDefinitions {
         let mut font = FontData::from_static(bytes);
         if name == "icons" {
             // To match the height and centre line of the letters.
-            (font.tweak.scale, font.tweak.y_offset_factor) = (1.15, 0.07);
+            (font.tweak.scale, font.tweak.y_offset_factor) = (1.15, 0.13);
         }
         (name.to_owned(), Arc::new(font))
     };

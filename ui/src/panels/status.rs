@@ -65,6 +65,7 @@ fn model_ui(ui: &mut Ui, status: &Snapshot) -> bool {
         text::caption(ui, name);
     });
     match &status.model_state {
+        ModelState::NotLoaded if status.model == "none" => {}
         ModelState::NotLoaded => drop(widgets::chip(ui, palette.muted, "not loaded")),
         ModelState::Loading => drop(widgets::chip(ui, palette.accent, "loading")),
         ModelState::Ready => drop(widgets::chip(ui, palette.good, "ready")),

@@ -52,6 +52,10 @@ impl Gallery {
         known?.as_ref()
     }
 
+    pub(super) fn clear(&mut self) {
+        *self = Self { loads: self.loads, ..Self::default() };
+    }
+
     /// It may have changed on disk.
     pub fn forget(&mut self, file: &str) {
         self.files.retain(|(name, _)| name != file);

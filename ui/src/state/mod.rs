@@ -122,6 +122,8 @@ impl State {
         }
         (self.activity_since_s, self.question_since_s) = (self.now_s, self.now_s);
         self.history = History::default();
+        self.gallery.clear();
+        self.bench.next_frame = None;
         self.long_term = LongTerm::default();
         (self.context, self.archive.progress) = (None, None);
         // The start of another scan may be among the missed events.

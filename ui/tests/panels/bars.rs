@@ -68,3 +68,11 @@ fn an_idle_window_asks_for_no_frame_until_its_readings_would_be_stale() {
         }
     }
 }
+
+#[test]
+fn a_remote_model_is_marked() {
+    let mut window = Window::open();
+    assert!(!window.shows("remote"));
+    window.reset_with(|status| status.model_is_remote = true);
+    window.see("remote");
+}

@@ -75,7 +75,12 @@ impl Window {
     }
 
     fn reset(&mut self) {
-        let snapshot = get!(Snapshot, self.ask(Request::Snapshot));
+        self.reset_with(|_| ());
+    }
+
+    pub fn reset_with(&mut self, change: impl FnOnce(&mut api::Snapshot)) {
+        let mut snapshot = get!(Snapshot, self.ask(Request::Snapshot));
+        change(&mut snapshot);
         self.inbox.send(Incoming::Update(Update::Reset(snapshot))).unwrap();
     }
 

@@ -115,7 +115,8 @@ impl Canvas {
     pub fn disc(&self, center: Point, radius: Meters, tone: Color32, label: &str) {
         let radius = (radius.0 * NM_PER_M * self.transform.dpos_dvalue_x()).abs() as f32;
         let center = self.screen(center);
-        self.painter.circle(center, radius, tone.gamma_multiply(0.22), (1.5, tone));
+        self.painter.circle_stroke(center, (radius - 1.0).max(0.0), (3.5, INK_SHADOW));
+        self.painter.circle(center, radius, tone.gamma_multiply(0.25), (1.5, tone));
         if radius > 24.0 && !label.is_empty() {
             self.tag(center - vec2(0.0, radius), Align2::CENTER_CENTER, label);
         }

@@ -74,17 +74,20 @@ fn ticks(axis: &GridInput) -> Vec<GridMark> {
 }
 
 pub fn current_ui(ui: &mut Ui, state: &State) {
-    strip_ui(ui, state, ("Current", "A"), Palette::of(ui).accent, |readings| readings.current.0);
+    strip_ui(ui, state, ("Current", "A", 5e-12), Palette::of(ui).accent, |readings| {
+        readings.current.0
+    });
 }
 
 pub fn z_ui(ui: &mut Ui, state: &State) {
-    strip_ui(ui, state, ("Z", "m"), Palette::of(ui).good, |readings| readings.z.0);
+    strip_ui(ui, state, ("Z", "m", 1e-11), Palette::of(ui).good, |readings| readings.z.0);
 }
 
+/// The axis takes in `least_reach` either side of the last value, so that quiet looks quiet.
 fn strip_ui(
     ui: &mut Ui,
     state: &State,
-    (name, unit): (&str, &str),
+    (name, unit, least_reach): (&str, &str, f64),
     tone: Color32,
     value: fn(&Readings) -> f64,
 ) {
@@ -99,11 +102,16 @@ fn strip_ui(
         (age_s <= STRIP_S).then(|| [-age_s, value(&sample.readings) * scale.factor])
     };
     let points: Vec<[f64; 2]> = trace.iter().filter_map(point).collect();
+    let last = points.last().map_or(0.0, |[_, value]| *value);
+    let reach = least_reach * scale.factor;
     let tone = if state.readings_are_fresh() { tone } else { Palette::of(ui).faint };
     let line = Line::new(name, points).color(tone).width(1.2).allow_band(false);
     fixed(plot(ui, name, TICK_SPACING))
         .include_x(-STRIP_S)
         .include_x(0.0)
+        .include_y(last - reach)
+        .include_y(last + reach)
+        .y_axis_min_width(40.0)
         .set_margin_fraction(egui::vec2(0.0, 0.15))
         .show_axes([false, true])
         .show(ui, |plot| plot.line(line));

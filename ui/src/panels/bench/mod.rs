@@ -199,7 +199,7 @@ impl Stage {
             text::caption(
                 ui,
                 progress.map_or_else(
-                    || settings(subject.data),
+                    || settings(subject.data, site),
                     |it| lines(it.settings, it.lines_done()),
                 ),
             );
@@ -274,12 +274,13 @@ fn lines(scan: ScanSettings, done: usize) -> String {
     format!("{:.4} · line {done} of {}", scan.frame.size(), scan.lines)
 }
 
-fn settings(data: &data::DataFile) -> String {
+fn settings(data: &data::DataFile, site: Option<&Site>) -> String {
     let header = &data.header;
     let facts = [
         header.frame.map(|frame| format!("{:.4}", frame.size())),
         header.bias.map(|bias| format!("{bias:.4}").replace('-', "−")),
         header.setpoint.as_ref().map(|setpoint| format!("{setpoint:.4}")),
+        site.map(|site| format!("run {}", site.run)),
     ];
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

@@ -46,12 +46,35 @@ pub enum Levelling {
     Raw,
 }
 
+/// How many of the pixels the colour scale spans. A spike or a step in one corner would otherwise
+/// flatten all the rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Range {
+    Full,
+    #[default]
+    Most,
+    Middle,
+}
+
+impl Range {
+    pub const NAMED: [(Self, &str); 3] =
+        [(Self::Full, "All values"), (Self::Most, "Middle 99%"), (Self::Middle, "Middle 90%")];
+
+    /// The share that is left out at each end.
+    fn tail(self) -> f32 {
+        match self {
+            Self::Full => 0.0,
+            Self::Most => 0.005,
+            Self::Middle => 0.05,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Look {
     pub map: ColorMap,
     pub levelling: Levelling,
-    /// Otherwise the scale leaves out the extremes, so that one spike cannot flatten the rest.
-    pub is_full_range: bool,
+    pub range: Range,
 }
 
 pub struct Picture {
@@ -75,7 +98,7 @@ impl Picture {
                 row.iter_mut().for_each(|value| *value -= median);
             }
         }
-        let mut ends = data::value_range(&values, if look.is_full_range { 0.0 } else { 0.005 });
+        let mut ends = data::value_range(&values, look.range.tail());
         if look.levelling != Levelling::Raw {
             values.iter_mut().for_each(|value| *value -= ends.0);
             ends = (0.0, ends.1 - ends.0);
@@ -107,7 +130,7 @@ mod tests {
         let mut values: Vec<f32> =
             (0..400).map(|index| if index < 200 { 0.0 } else { 5.0 }).collect();
         (values[30], values[399]) = (1.0, f32::NAN);
-        let look = Look { map: ColorMap::Grey, levelling: Levelling::Lines, is_full_range: true };
+        let look = Look { map: ColorMap::Grey, levelling: Levelling::Lines, range: Range::Full };
         let picture = Picture::new(&values, (20, 20), look);
         assert_eq!((picture.ends, picture.values[30], picture.values[300]), ((0.0, 1.0), 1.0, 0.0));
         assert_eq!(picture.image()[(19, 19)], Color32::TRANSPARENT);

@@ -14,7 +14,7 @@ use crate::design::{icon, text, widgets};
 use crate::panels::View;
 use crate::state::Fetched;
 
-const BAR_WIDTH: f32 = CONTROL_HEIGHT + space::S;
+const BAR_HEIGHT: f32 = CONTROL_HEIGHT + space::S;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tool {
@@ -28,7 +28,7 @@ enum Tool {
 }
 
 const TOOLS: [(Tool, &str, &str, &str); 6] = [
-    (Tool::Pan, icon::HAND, "Pan and zoom", ""),
+    (Tool::Pan, icon::HAND, "Pan and zoom", "Drag to pan, scroll to zoom."),
     (Tool::Profile, icon::PROFILE, "Line profile", "Drag a line across the image."),
     (Tool::Inspect, icon::INSPECT, "Inspect a region", "Drag over the region to measure."),
     (Tool::Frame, icon::FRAME, "Set the next frame", "Drag from corner to corner."),
@@ -71,6 +71,12 @@ impl Default for Tools {
 }
 
 impl Tool {
+    /// Its name, and how it is used.
+    fn words(self) -> (&'static str, &'static str) {
+        let listed = TOOLS.into_iter().find(|(tool, ..)| *tool == self);
+        listed.map(|(_, _, name, help)| (name, help)).unwrap_or_default()
+    }
+
     fn fits(self, ground: &Ground) -> bool {
         match self {
             Self::Pan => true,
@@ -111,14 +117,14 @@ impl Tools {
             (self.tool, self.mark) = (Tool::Pan, None);
         }
         let (above, drawer) = room.split_top_bottom_at_y(room.bottom() - self.tool.drawer_height());
-        let (bar, plot) = above.split_left_right_at_x(above.left() + BAR_WIDTH);
+        let (bar, plot) = above.split_top_bottom_at_y(above.top() + BAR_HEIGHT);
         let mut part =
             |name: &str, rect| ui.new_child(UiBuilder::new().id_salt(name).max_rect(rect));
         let (mut bar, mut drawer) = (part("tools", bar), part("drawer", drawer));
         let mut plot = part("plot", plot.with_max_x(plot.right() - gutter));
 
         let tool = self.tool;
-        let refits = self.bar_ui(&mut bar, ground);
+        let refits = widgets::controls(&mut bar, |ui| self.bar_ui(ui, ground));
         let canvas = Canvas::show(&mut plot, &ground.extent, tool == Tool::Pan, refits);
         paint(&canvas, view);
         if tool != Tool::Pan && tool == self.tool {
@@ -141,7 +147,7 @@ impl Tools {
 
     /// Returns whether to show everything again.
     fn bar_ui(&mut self, ui: &mut Ui, ground: &Ground) -> bool {
-        ui.spacing_mut().item_spacing.y = space::XS;
+        ui.spacing_mut().item_spacing.x = 2.0;
         for (tool, symbol, name, _) in TOOLS.into_iter().filter(|(tool, ..)| tool.fits(ground)) {
             if widgets::icon_button(ui, symbol, name, tool == self.tool).clicked() {
                 (self.tool, self.mark) = (tool, None);
@@ -149,7 +155,13 @@ impl Tools {
             }
         }
         ui.add_space(space::S);
-        widgets::icon_button(ui, icon::FIT, "Show everything", false).clicked()
+        let refits = widgets::icon_button(ui, icon::FIT, "Show everything", false).clicked();
+        if self.is_panning() {
+            ui.add_space(space::S);
+            let help = Font::Caption.text(self.tool.words().1).color(Palette::of(ui).faint);
+            ui.add(egui::Label::new(help).truncate().selectable(false));
+        }
+        refits
     }
 
     fn track(&mut self, ui: &Ui, canvas: &Canvas) {
@@ -170,11 +182,9 @@ impl Tools {
     fn drawer_ui(&mut self, ui: &mut Ui, canvas: &Canvas, ground: &Ground, view: &mut View) {
         let mark = self.mark.filter(|(from, to)| from != to || self.tool == Tool::Spectrum);
         let Some((from, to)) = mark else {
-            for (_, _, name, help) in TOOLS.into_iter().filter(|(tool, ..)| *tool == self.tool) {
-                text::strong(ui, name);
-                text::muted(ui, help);
-            }
-            return;
+            let (name, help) = self.tool.words();
+            text::strong(ui, name);
+            return drop(text::muted(ui, help));
         };
         let (palette, is_settled) = (Palette::of(ui), !canvas.response.dragged());
         let is_sent = match (self.tool, &ground.surface) {

@@ -5,7 +5,7 @@ use data::{DataFile, Selection, Shape, Signal, Value};
 use egui::{Align2, Mesh, Rect, TextureHandle, Ui, UiBuilder, pos2, vec2};
 
 use super::canvas::{Canvas, Extent};
-use super::picture::{ColorMap, Levelling, Look, Picture};
+use super::picture::{ColorMap, Levelling, Look, Picture, Range};
 use super::probe::Surface;
 use super::tools::{Ground, Tools};
 use crate::design::tokens::{CONTROL_HEIGHT, Font, Palette, space};
@@ -33,7 +33,8 @@ pub struct Viewer {
     /// `None` levels heights and nothing else.
     levelling: Option<Levelling>,
     map: ColorMap,
-    is_full_range: bool,
+    range: Range,
+    hides_marks: bool,
     painted: Option<Painted>,
     pub tools: Tools,
 }
@@ -67,7 +68,7 @@ impl Viewer {
         };
         let usual = if signal.unit == "m" { Levelling::Plane } else { Levelling::Raw };
         let levelling = self.levelling.unwrap_or(usual);
-        let look = Look { map: self.map, levelling, is_full_range: self.is_full_range };
+        let look = Look { map: self.map, levelling, range: self.range };
         let of = (subject.file.is_some(), subject.revision, signal.label(), look);
         self.painted.take_if(|painted| painted.of != of);
         let Painted { picture, texture, .. } = &*self.painted.get_or_insert_with(|| {
@@ -101,7 +102,9 @@ impl Viewer {
         let canvas = self.tools.stage_ui(ui, room, &ground, view, |canvas, view| {
             canvas.outline(frame, (1.0, border));
             canvas.image(frame, texture.id());
-            overlay(canvas, view);
+            if !self.hides_marks {
+                overlay(canvas, view);
+            }
         });
         let plot = canvas.response.rect;
         color_bar_ui(
@@ -145,7 +148,11 @@ impl Viewer {
                 ui.selectable_value(&mut self.map, map, name);
             }
             ui.separator();
-            widgets::checkbox(ui, &mut self.is_full_range, Font::Body.text("Include the extremes"));
+            for (range, name) in Range::NAMED {
+                ui.selectable_value(&mut self.range, range, name);
+            }
+            ui.separator();
+            widgets::checkbox(ui, &mut self.hides_marks, Font::Body.text("Hide the marks"));
         });
     }
 }
@@ -172,7 +179,8 @@ fn color_bar_ui(ui: &mut Ui, room: Rect, picture: &Picture, signal: &Signal) {
     for (value, anchor) in [(high, Align2::CENTER_TOP), (low, Align2::CENTER_BOTTOM)] {
         let value = Value { value: value.into(), unit: signal.unit.clone() };
         let digits = if low == 0.0 { 3 } else { 4 };
-        let words = Font::Caption.text(format!("{value:.digits$}").replace('-', "−"));
+        let words = if value.value == 0.0 { "0".into() } else { format!("{value:.digits$}") };
+        let words = Font::Caption.text(words.replace('-', "−"));
         let place = anchor.align_size_within_rect(vec2(room.width(), 16.0), room);
         ui.place(place, egui::Label::new(words.color(Palette::of(ui).muted)).extend());
     }
