@@ -1,6 +1,7 @@
 //! The binary as a script meets it: arguments in; JSON lines and exit codes out.
 #![cfg(test)]
 
+mod gallery;
 mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
