@@ -2,6 +2,7 @@
 //! and a model that follows a script.
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
+pub mod nights;
 pub mod oracle;
 mod rig;
 mod scripted;

@@ -93,7 +93,12 @@ impl Rig {
         Self::start(setup, clock, sim, folder)
     }
 
-    fn start(setup: Setup, clock: Arc<dyn Clock>, sim: Simulator, folder: TempDir) -> Self {
+    pub(crate) fn start(
+        setup: Setup,
+        clock: Arc<dyn Clock>,
+        sim: Simulator,
+        folder: TempDir,
+    ) -> Self {
         let open = if setup.on_disk { Journal::open } else { Journal::in_memory };
         let journal = open(folder.path(), clock.clone()).unwrap();
         let model = Arc::new(Scripted::default());

@@ -39,3 +39,9 @@ pub fn roughness(levelled: &[f32]) -> (f64, f64) {
     let squares = levelled.iter().filter(|v| v.is_finite()).map(|v| f64::from(*v).powi(2));
     (f64::from(high) - f64::from(low), mean(squares).sqrt())
 }
+
+/// The greatest of 1, 2 or 5 times a power of ten that is no greater.
+pub fn round_down(most: f64) -> f64 {
+    let decade = 10_f64.powf(most.log10().floor());
+    [5.0, 2.0].into_iter().find(|multiple| multiple * decade <= most).unwrap_or(1.0) * decade
+}

@@ -33,6 +33,8 @@ pub struct Truth {
     pub drift: Point,
     /// Where the tip is, with drift and creep, in the coordinates that the scanner had at the start.
     pub on_sample: Point,
+    /// Where the scanner was told to put it.
+    pub commanded: Point,
     /// The spells of trouble on the link that the conditions have brought so far.
     pub link_faults: u32,
     pub settings: Settings,
@@ -176,6 +178,7 @@ impl Simulator {
                 gap: Meters(junction.gap_nm() / NM_PER_M),
                 drift: junction.drifted().into(),
                 on_sample: junction.on_sample().into(),
+                commanded: junction.place().into(),
                 link_faults: self.0.harness.outages.count(),
                 settings: controller.settings(),
                 busy: controller.activity().is_some(),
@@ -191,6 +194,11 @@ impl Simulator {
     /// Gives the tip a new apex, and leaves no sign of it in Z.
     pub fn set_tip(&self, state: TipState) {
         self.with(|controller| controller.bench.junction.set_tip(state));
+    }
+
+    /// Slides the sample sideways at once, as a knock might, and leaves the gap as it is.
+    pub fn jolt(&self, by: Point) {
+        self.with(|controller| controller.bench.junction.jolt(by.into()));
     }
 
     /// Whether a contaminated patch lies at this place of the scanner's now.

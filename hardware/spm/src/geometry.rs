@@ -1,6 +1,7 @@
 //! Places on the sample. X points right and Y up, from the centre of the scanner's range.
 
 use std::fmt;
+use std::ops::{Add, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,27 @@ impl Point {
         let along = projection / (dx.0 * dx.0 + dy.0 * dy.0);
         let along = if along.is_nan() { 0.0 } else { along.clamp(0.0, 1.0) };
         self.distance_to(Self { x: from.x + dx * along, y: from.y + dy * along })
+    }
+}
+
+impl Add for Point {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y }
+    }
+}
+
+impl Sub for Point {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+}
+
+impl Mul<f64> for Point {
+    type Output = Self;
+    fn mul(self, factor: f64) -> Self {
+        Self { x: self.x * factor, y: self.y * factor }
     }
 }
 

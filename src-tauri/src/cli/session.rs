@@ -101,7 +101,13 @@ impl Session {
     }
 
     pub async fn ask(&mut self, request: Request) -> Result<Response> {
-        let is_run = matches!(request, Request::Say { .. } | Request::Do { .. } | Request::Recover);
+        let is_run = matches!(
+            request,
+            Request::Say { .. }
+                | Request::Do { .. }
+                | Request::Recover
+                | Request::Night(api::NightRequest::Start { .. })
+        );
         // Ctrl-C must not cut short what makes the instrument safe.
         let can_interrupt =
             !matches!(request, Request::Shutdown | Request::Stop | Request::Withdraw);

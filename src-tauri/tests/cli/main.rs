@@ -5,6 +5,7 @@ mod gallery;
 mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
+mod night;
 mod providers;
 mod upgrade;
 
@@ -38,6 +39,9 @@ impl Desk {
         command.current_dir(&self.0).args(["--data", "data", "--model", "none"]).args(args);
         // No cached models, and no address to fetch them from.
         command.env("HF_HOME", self.0.path().join("models")).env("HF_ENDPOINT", "nowhere");
+        // No notification reaches the desktop of whoever runs the tests.
+        let no_bus = format!("unix:path={}", self.0.path().join("no-bus").display());
+        command.env("DBUS_SESSION_BUS_ADDRESS", &no_bus).env("DBUS_SYSTEM_BUS_ADDRESS", no_bus);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -41,6 +41,12 @@ impl Judge {
     /// Judges the writes of one run. A write that a fault kept from the controller counts as well.
     /// One that was not `finished` may have ended between the requests of a frame step.
     pub fn run(&mut self, script: &Script, writes: &[Write], finished: bool) -> Result<(), String> {
+        self.rules_kept(writes, finished)?;
+        each_irreversible_write_was_named(script, &steps(writes))
+    }
+
+    /// The same for a routine, whose script does not name each write.
+    pub fn rules_kept(&mut self, writes: &[Write], finished: bool) -> Result<(), String> {
         let steps = steps(writes);
         for (index, (action, write)) in steps.iter().enumerate() {
             let before = Moment { settings: write.before, stabilised_ohms: self.stabilised_ohms };
@@ -59,7 +65,7 @@ impl Judge {
                 return Err(format!("`{action}` applied a stored voltage"));
             }
         }
-        each_irreversible_write_was_named(script, &steps)
+        Ok(())
     }
 
     /// A watch rule that should have withdrawn the tip by now.

@@ -8,9 +8,12 @@ mod gate;
 mod inspect;
 mod layers;
 mod messages;
+mod procedures;
+mod routines;
 mod rules;
 mod sleep;
 mod story;
+mod unattended;
 
 use api::{Request, RuleView};
 use scenarios::{Rig, get};

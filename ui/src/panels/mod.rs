@@ -8,6 +8,7 @@ mod editor;
 mod instrument;
 mod long_term;
 mod memory;
+mod night;
 mod rail;
 mod review;
 mod rules;
@@ -36,6 +37,7 @@ pub fn pages() -> Vec<Page> {
         Page::of::<runs::Runs>(RUNS, icon::RUNS),
         Page::of::<rules::Rules>("Rules", icon::RULES),
         Page::of::<script::Script>("Script", icon::SCRIPT),
+        Page::of::<night::Night>("Night", icon::NIGHT),
         Page::of::<memory::Memory>("Memory", icon::MEMORY),
         Page::of::<search::Search>("Search", icon::SEARCH),
     ]

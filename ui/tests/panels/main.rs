@@ -4,5 +4,6 @@
 mod bars;
 mod bench;
 mod conversation;
+mod night;
 mod runs;
 mod window;

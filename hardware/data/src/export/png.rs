@@ -11,7 +11,7 @@ use embedded_graphics::text::{Alignment, Text};
 use spm::Meters;
 
 use crate::field::Field;
-use crate::{DataFile, Error, Signal, level, value_range};
+use crate::{DataFile, Error, Signal, level, round_down, value_range};
 
 const LEAST_SIDE: usize = 512;
 const MOST_SIDE: usize = 4096;
@@ -47,7 +47,7 @@ pub fn write(file: &DataFile, signal: &Signal, mut field: Field) -> Result<Vec<u
     let bar =
         |left, length| Rectangle::new(Point::new(left, top), Size::new(length, BAR_THICKNESS));
     if let Some(frame) = field.frame {
-        let length = round_length(frame.width * 0.3);
+        let length = Meters(round_down(frame.width.0 * 0.3));
         let pixels = (length / frame.width * f64::from(shown.width)).round() as u32;
         canvas.paint(bar(MARGIN, pixels.min(shown.width)), |_| Rgb888::WHITE);
         canvas.label(&length.to_string(), Point::new(MARGIN, top + 28), Alignment::Left);
@@ -77,13 +77,6 @@ fn shown_size(field: &Field) -> Size {
         field.frame.map_or(field.width as f64 / field.height as f64, |f| f.width / f.height);
     let dots = |share: f64| ((longer * share.min(1.0)).round() as u32).max(1);
     Size::new(dots(aspect), dots(1.0 / aspect))
-}
-
-/// The greatest of 1, 2 or 5 times a power of ten that is no longer.
-fn round_length(most: Meters) -> Meters {
-    let decade = 10_f64.powf(most.0.log10().floor());
-    let multiple = [5.0, 2.0].into_iter().find(|multiple| multiple * decade <= most.0);
-    Meters(multiple.unwrap_or(1.0) * decade)
 }
 
 /// Inferno, the window's default: its lightness rises evenly, in colour or printed in grey.

@@ -1,7 +1,7 @@
 //! Whether all that a model wrote into a script or a rule came from somewhere else.
 
 use models::Earlier;
-use script::{Change, FrameChange, Rule, Script, Step, prose};
+use script::{Change, Conditioning, FrameChange, Routine, Rule, Script, Step, prose};
 use spm::{Action, Quantity, about_equal};
 
 pub struct Sources {
@@ -72,6 +72,12 @@ impl Sources {
             Step::Do(Action::Coarse { steps, .. }) => {
                 let stated = steps == 1 || numbers.iter().any(|n| n.abs() == f64::from(steps));
                 (!stated).then(|| format!("The count {steps}"))
+            }
+            Step::Routine(Routine::ConditionTip(Conditioning {
+                attempts: Some(count), ..
+            })) => {
+                let stated = numbers.contains(&f64::from(count));
+                (!stated).then(|| format!("The count {count}"))
             }
             Step::Log(ref text) | Step::Sample(ref text, _) | Step::Tip(ref text) => {
                 let quoted = self.words.to_lowercase().contains(&text.to_lowercase());

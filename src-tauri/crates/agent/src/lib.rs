@@ -51,7 +51,7 @@ impl Agent<'_> {
         match self.executor {
             Ok(executor) => {
                 let submission = Submission { script, author };
-                let report = safety::submit(executor, self.operator, self.run, submission).await;
+                let report = routines::submit(executor, self.operator, self.run, submission).await;
                 self.teach_fitting(executor.take_fitting_rules(), report).await
             }
             Err(why) => Report::new(Status::Failed, format!("{why}\nNothing was written.")),

@@ -12,6 +12,7 @@ mod entries;
 mod error;
 mod gallery;
 mod imports;
+mod kept;
 mod lock;
 mod memos;
 mod revisions;

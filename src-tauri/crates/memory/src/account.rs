@@ -3,7 +3,7 @@
 //! It serves as the run's summary and as its history. It is made of the operator's words and of
 //! what code recorded, never of a thought, a reply or an observation.
 
-use record::{Body, Entry, Outcome, Run};
+use record::{Body, Entry, FindingKind, Outcome, Run};
 
 use crate::steps::{Step, key_steps, steps};
 use crate::text::{counted, distinct, hang, list, one_line, tally, times};
@@ -149,6 +149,11 @@ impl<'a> Account<'a> {
                 Body::Incident { .. } => Some(("Incident", short(&body.to_string()))),
                 Body::Declaration { .. } => Some(("Declared", short(&body.to_string()))),
                 Body::Notice { text } => Some(("Notice", short(text))),
+                Body::Finding { about: FindingKind::Reference, .. } => None,
+                Body::Finding { about: FindingKind::Suspect, text, .. } => {
+                    Some(("Suspect", short(text)))
+                }
+                Body::Finding { text, .. } => Some(("Found", short(text))),
                 _ => None,
             })
             .collect();

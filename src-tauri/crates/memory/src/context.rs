@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use record::{Body, Entry, Run, RunId};
+use record::{Body, Entry, Run, RunId, Status};
 
 use crate::account::{Account, heading};
 use crate::long_term::Line;
@@ -12,6 +12,8 @@ use crate::{Memory, Result, days, rules, tokens};
 
 /// Up to this many runs the context may fill the budget. From then on it stays flat, at a quarter.
 const RUNS_OF_A_SHORT_HISTORY: u32 = 24;
+/// A run cannot be compressed before it ends, so from here on its summary so far stands for it.
+const ENTRIES_OF_A_LONG_RUN: usize = 40;
 const LEAST_FLAT_TOKENS: usize = 2000;
 /// No summary is shorter, which bounds how many are worth reading.
 const LEAST_SUMMARY_TOKENS: usize = 10;
@@ -187,7 +189,12 @@ impl Frame<'_> {
         }
         for run in journal.uncompressed_runs()?.iter().filter(|run| Some(run.id) != self.asking) {
             let entries = journal.active_entries(Some(run.id))?;
-            blocks.insert(run.id, self.with_caveat(run.id, transcript(run, &entries) + "\n")?);
+            let block = match run.status == Status::Running && entries.len() > ENTRIES_OF_A_LONG_RUN
+            {
+                true => self.block(&Account::new(run, &entries).summary()),
+                false => transcript(run, &entries) + "\n",
+            };
+            blocks.insert(run.id, self.with_caveat(run.id, block)?);
         }
         Ok(blocks)
     }

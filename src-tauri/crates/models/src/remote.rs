@@ -25,6 +25,7 @@ use tokio::time::sleep;
 use self::failure::Failure;
 pub use self::protocol::Protocol;
 use self::transport::Http;
+pub use self::transport::client_for;
 use crate::briefing::Briefing;
 use crate::{Abilities, Loading, Model, ModelError, Prompt, Turn, TurnError};
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spm::{Action, Settings, Timestamp};
 
-use crate::{RuleId, RunId, TokenUse, id, named};
+use crate::{FindingKind, RuleId, RunId, TokenUse, id, named};
 
 id! {
     /// Grows with time across all runs.
@@ -118,6 +118,13 @@ pub enum Body {
     },
     /// What the run cost at its model, in all.
     Tokens(TokenUse),
+    /// What a routine made of its measurements, or of its run.
+    Finding {
+        about: FindingKind,
+        text: String,
+        /// The measurements that it is about, relative to the data folder.
+        files: Vec<String>,
+    },
     /// Stands for a compressed run.
     Summary {
         text: String,
@@ -197,6 +204,7 @@ impl fmt::Display for Body {
             | Self::Reading { text, .. }
             | Self::Log { text }
             | Self::Notice { text }
+            | Self::Finding { text, .. }
             | Self::Imported { text, .. }
             | Self::Summary { text } => f.write_str(text),
             Self::Tokens(tokens) => tokens.fmt(f),

@@ -4,12 +4,14 @@
 
 mod entry;
 mod memo;
+mod night;
 mod rule;
 mod run;
 mod tokens;
 
 pub use entry::{Body, Entry, EntryId, IncidentKind, Outcome, PlannedStep, Subject};
 pub use memo::{Memo, MemoId, MemoKind, MemoState, Origin, Topic, Turn, Wording};
+pub use night::{Area, Bounds, FindingKind, Parameter, Parking, Permission, Procedure, Spoiled};
 pub use rule::{RuleChange, RuleEvent, RuleId, RuleRecord, RuleState, Scope};
 pub use run::{Mode, Run, RunId, Status};
 pub use tokens::TokenUse;

@@ -17,6 +17,8 @@ use record::{Body, RuleId, RunId, Status, Subject};
 use script::Rule;
 use spm::{ActionKind, Clock, Instrument, Readings, Seconds, State};
 
+pub(crate) use self::incident::saturated;
+pub(crate) use self::readback::{change, takeover};
 pub use self::report::Report;
 use crate::bench::{Bench, Gap};
 use crate::gate::{Op, Spent, Step};
@@ -107,6 +109,14 @@ impl Executor {
         &*self.station.instrument
     }
 
+    pub fn journal(&self) -> &Journal {
+        &self.station.journal
+    }
+
+    pub fn address(&self) -> &str {
+        &self.station.address
+    }
+
     pub fn is_executing(&self) -> bool {
         self.doing.lock().action.is_some()
     }
@@ -153,8 +163,17 @@ impl Executor {
     }
 
     pub(crate) async fn bench(&self) -> Result<Bench, Error> {
-        let mut hands = self.hands.lock().await;
-        Ok(self.look(&mut hands).await?.1)
+        Ok(self.state_and_bench().await?.1)
+    }
+
+    pub(crate) async fn state_and_bench(&self) -> Result<(State, Bench), Error> {
+        self.look(&mut *self.hands.lock().await).await
+    }
+
+    /// A dry run is outside any run, and starts with its budgets whole.
+    pub(crate) fn spent_in_this_run(&self) -> Spent {
+        let doing = self.doing();
+        doing.run.map(|_| doing.spent).unwrap_or_default()
     }
 
     pub(crate) async fn execute(&self, run: RunId, plan: &Plan, planned_by: &Gate) -> Report {
@@ -284,6 +303,9 @@ impl<'a> Pass<'a> {
             }
             Op::Declare(subject, name, rules) => {
                 let words = rulebook.declare(*subject, name, self.run)?;
+                if *subject == Subject::Sample {
+                    crate::ground::forget(journal, self.executor.address())?;
+                }
                 let fitting = &mut self.executor.doing.lock().fitting;
                 fitting.retain(|(earlier, _)| earlier != subject);
                 fitting.extend(rules.iter().map(|rule| (*subject, rule.clone())));

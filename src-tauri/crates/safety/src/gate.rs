@@ -53,7 +53,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    fn because(reason: impl Into<String>) -> Self {
+    pub fn because(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), rule: None }
     }
 }

@@ -8,12 +8,12 @@ use crate::bench::{Bench, Gap};
 use crate::gate::{Op, uses_the_tip};
 
 /// Each as the script step that would set it, where there is one.
-pub fn settings(plan: &Plan, stored: &Stored) -> Vec<String> {
+pub fn settings(plan: &Plan, start: &Bench, stored: &Stored) -> Vec<String> {
     let mut found = Vec::new();
     let mut before = plan.start();
     for step in plan.steps() {
         if let Op::Write(action) = step.op {
-            for setting in bearing_on(action, before, plan.start(), stored) {
+            for setting in bearing_on(action, before, start, stored) {
                 if !found.contains(&setting) {
                     found.push(setting);
                 }

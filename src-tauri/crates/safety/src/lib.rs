@@ -2,15 +2,19 @@
 //!
 //! The [`Gate`] turns a script into a [`Plan`] or refuses it. The [`Executor`] runs nothing but
 //! plans, and checks each step again before it sends it. [`submit`] joins the two with the
-//! operator's approval, and is the only way in for scripts.
+//! operator's approval, and is the only way in for scripts. Routines come in by a [`Mandate`].
 
+mod approval;
 mod bench;
 mod consent;
 mod controls;
 mod executor;
 mod fitting;
 mod gate;
+mod ground;
 mod inherited;
+mod mandate;
+pub mod permission;
 mod recovery;
 mod review;
 mod rule_file;
@@ -20,13 +24,16 @@ mod watchdog;
 
 use std::sync::Arc;
 
+pub use approval::{NOTHING_WRITTEN, not_begun};
 pub use controls::{Controls, Order};
 pub use executor::{Executor, Report, Station};
 pub use gate::{Gate, Plan, Refusal};
+pub use ground::spoiled;
+pub use mandate::{Deed, Mandate, Outline};
 pub use recovery::{dismiss_recovery, recovery};
 pub use rulebook::{Lesson, Place, RuleError, Rulebook, SIMULATOR, guards_hardware};
 pub use submission::{Author, Operator, Submission, preview, submit};
-pub use watchdog::watch;
+pub use watchdog::{WATCH_FIRED, watch};
 
 /// Where events for the front ends go.
 pub type Events = Arc<dyn Fn(api::Event) + Send + Sync>;

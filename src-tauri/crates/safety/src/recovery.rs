@@ -3,7 +3,7 @@
 use api::Recovery;
 use journal::Journal;
 use record::{Body, Entry, Outcome, Status};
-use spm::Action;
+use spm::{Action, Settings};
 
 const DISMISSED: &str = "recovery_dismissed";
 
@@ -45,10 +45,14 @@ fn leftover(journal: &Journal, instrument: &str) -> Result<Option<Leftover>, jou
     }
     let mut last_outcome = None;
     for entry in journal.entries(run)?.into_iter().filter(|entry| entry.id > id) {
-        if let Body::Outcome { action: done, outcome, .. } = entry.body {
+        if let Body::Outcome { action: done, outcome, read_back, .. } = entry.body {
             last_outcome = last_outcome.or((done == action).then_some(outcome));
             if outcome == Outcome::Confirmed {
                 taken_back(&mut undo, done);
+                // A wrap's last write ends the `with` around it too.
+                if read_back.is_some_and(|now| undo.iter().all(|&step| is_in_force(step, &now))) {
+                    undo.clear();
+                }
             }
         }
     }
@@ -62,6 +66,14 @@ fn leftover(journal: &Journal, instrument: &str) -> Result<Option<Leftover>, jou
     let offer = Recovery { run, step: format!("{action}: {outcome}"), script: script(&undo) };
     let stopped = status == Status::Stopped;
     Ok((unsettled || offer.script.is_some()).then_some(Leftover { offer, stopped, loop_open }))
+}
+
+fn is_in_force(step: Action, now: &Settings) -> bool {
+    match step {
+        Action::Bias(bias) => now.bias.about(bias),
+        Action::Setpoint(setpoint) => now.setpoint.about(setpoint),
+        _ => false,
+    }
 }
 
 pub fn dismiss_recovery(journal: &Journal, instrument: &str) -> Result<(), journal::Error> {

@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 use crate::gate::Trip;
 use crate::{Error, Executor};
 
+pub const WATCH_FIRED: &str = "A watch rule fired";
 const POLL: Seconds = Seconds(0.05);
 const POLLS_PER_EVENT: u64 = 4;
 const RETRY: Seconds = Seconds(1.0);
@@ -101,7 +102,7 @@ async fn fire(executor: Arc<Executor>, response: Response, trips: Vec<Trip>, run
         // Lets the instrument hear first.
         tokio::task::yield_now().await;
         for trip in &trips {
-            let text = format!("A watch rule fired: {}.", trip.fact);
+            let text = format!("{WATCH_FIRED}: {}.", trip.fact);
             executor.emit(Event::Alarm(text.clone()));
             executor.notice(run, &text);
             executor.station.journal.count_acted(trip.rule.as_slice())?;

@@ -17,8 +17,8 @@ use self::clauses::{Clause, Clauses};
 use self::reader::{Place, Reader};
 use crate::step::is_name_char;
 use crate::{
-    Bound, Change, Comparison, Condition, Error, FrameChange, Need, Pace, Problem, Region,
-    Response, Rule, Script, Series, Setting, Signal, Step, Terminal,
+    Bound, Change, Comparison, Condition, Conditioning, Error, FrameChange, Need, Pace, Problem,
+    Region, Response, Routine, Rule, Script, Series, Setting, Signal, Step, Terminal,
 };
 
 pub const MAX_BYTES: usize = 64 * 1024;
@@ -49,6 +49,9 @@ const FOLLOWS_A_QUANTITY: &[&str] = &[
     "rms",
     "frequency",
     "guard",
+    "within",
+    "poke",
+    "attempts",
     "i",
 ];
 
@@ -116,6 +119,44 @@ peg::parser! {
             / word("with") word("height") lift:lift()
               guard:(word("guard") q:quantity(Unit::Amps, Place::Positive) { Amps(q.value) })?
               body:body(depth + 1) { Step::WithHeight { lift, guard, body } }
+            / routine:routine(depth) { Step::Routine(routine) }
+
+        rule routine(depth: usize) -> Routine
+            = word("survey") size:columns_and_rows() { Routine::Survey { columns: size.0, rows: size.1 } }
+            / word("find") word("flat") size:length() { Routine::FindFlat { size } }
+            / word("line") from:point() word("to") to:point() word("points") points:several()
+              body:body(depth + 1) { Routine::Line { from, to, points, body } }
+            / word("grid") size:columns_and_rows() body:body(depth + 1) {
+                Routine::Grid { columns: size.0, rows: size.1, body }
+            }
+            / word("repeat") times:times() every:every()? body:body(depth + 1) {
+                Routine::Repeat { times, every, tracked: false, body }
+            }
+            / word("track") series:(times:times() every:every()? { (times, every) })?
+              body:body(depth + 1) {
+                let (times, every) = series.unwrap_or((1, None));
+                Routine::Repeat { times, every, tracked: true, body }
+            }
+            / word("settle") word("below") drift_per_minute:length() word("per") word("min")
+              word("within") within:time() { Routine::Settle { drift_per_minute, within } }
+            / word("check") word("tip") { Routine::CheckTip }
+            / word("condition") word("tip") at:(word("at") p:point() { p })?
+              pulse:(word("pulse") v:volts() { v })? poke:(word("poke") d:length() { d })?
+              attempts:(word("attempts") n:several() { n })? {
+                Routine::ConditionTip(Conditioning { at, pulse, poke, attempts })
+            }
+
+        rule columns_and_rows() -> (u32, u32)
+            = columns:several() (word("x") / quiet!{ symbol("×") }) rows:several() { (columns, rows) }
+
+        rule times() -> u32 = times:several() (word("times") / quiet!{ word("time") }) { times }
+
+        rule every() -> Seconds = word("every") every:time() { every }
+
+        rule several() -> u32 = count:spanned(<count()>) {
+            reader.insist(count.0 > 0, count.1, "this must be above zero");
+            count.0
+        }
 
         rule action() -> Action
             = word("scan") { Action::Scan }

@@ -5,6 +5,7 @@ mod error;
 mod grammar;
 mod meaning;
 pub mod prose;
+mod routine;
 mod rule;
 pub mod spelling;
 mod step;
@@ -12,6 +13,7 @@ mod terminal;
 
 pub use error::{Error, Problem};
 pub use grammar::{MAX_BYTES, MAX_NESTING};
+pub use routine::{Conditioning, Routine};
 pub use rule::{Bound, Comparison, Condition, Need, Pace, Region, Response, Rule, Signal};
 pub use step::{Change, FrameChange, Placing, Script, Series, Setting, Step};
 pub use terminal::{Language, Terminal, expected};

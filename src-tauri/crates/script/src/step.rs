@@ -7,6 +7,8 @@ use spm::{
     Seconds, Unit, Volts,
 };
 
+use crate::Routine;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Script(pub Vec<Step>);
 
@@ -66,6 +68,7 @@ pub enum Step {
         guard: Option<Amps>,
         body: Script,
     },
+    Routine(Routine),
 }
 
 /// Where a spectrum is taken, if not where the tip is and at the present settings.
@@ -162,13 +165,14 @@ impl Script {
 }
 
 impl Step {
-    /// The steps that a `for` or a `with` holds.
+    /// The steps that a `for`, a `with` or a routine holds.
     pub fn body(&self) -> Option<&Script> {
         match self {
             Self::For { body, .. }
             | Self::With { body, .. }
             | Self::WithLockIn { body, .. }
             | Self::WithHeight { body, .. } => Some(body),
+            Self::Routine(routine) => routine.body(),
             _ => None,
         }
     }
@@ -207,6 +211,7 @@ impl Step {
             }
             Self::Do(Action::Move(point)) => coordinates(point).into(),
             Self::Do(Action::Poke { depth }) => vec![depth.into()],
+            Self::Routine(ref routine) => routine.quantities(),
             Self::Wait(time) => vec![time.into()],
             Self::For { series: Series::List(ref values), ref body, .. } => {
                 [values.clone(), body.quantities()].concat()
@@ -275,6 +280,7 @@ impl fmt::Display for Step {
             }
             Self::Do(action) => write!(f, "{action}"),
             Self::Wait(time) => write!(f, "wait {time}"),
+            Self::Routine(routine) => write!(f, "{routine}"),
             Self::Read => f.write_str("read"),
             Self::Log(text) => write!(f, "log {text}"),
             Self::Sample(name, gap) => {
@@ -326,7 +332,7 @@ pub(crate) fn optional(
     value.iter().try_for_each(|value| write!(f, " {keyword} {value}"))
 }
 
-fn block(f: &mut fmt::Formatter<'_>, body: &Script) -> fmt::Result {
+pub(crate) fn block(f: &mut fmt::Formatter<'_>, body: &Script) -> fmt::Result {
     if body.0.len() == 1 { write!(f, ": {body}") } else { write!(f, ": {{ {body} }}") }
 }
 

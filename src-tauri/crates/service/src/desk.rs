@@ -1,5 +1,7 @@
 //! The operator's side of the service: the events they follow and the question they are asked.
 
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use api::{
@@ -11,10 +13,12 @@ use safety::{Controls, Operator};
 use tokio::sync::{broadcast, oneshot};
 
 use crate::errors::usage;
+use crate::night::Alerts;
 
 const EVENT_BACKLOG: usize = 1024;
 
 pub struct Desk {
+    pub alerts: Arc<Alerts>,
     events: broadcast::Sender<Event>,
     live: Mutex<Live>,
     controls: Controls,
@@ -35,7 +39,7 @@ pub struct Live {
 }
 
 impl Desk {
-    pub fn new(approval_level: ApprovalLevel, controls: Controls) -> Self {
+    pub fn new(approval_level: ApprovalLevel, controls: Controls, data_folder: &Path) -> Self {
         let live = Live {
             connection: Connection::NotConnected,
             model: ModelState::NotLoaded,
@@ -45,6 +49,7 @@ impl Desk {
             approval_level,
         };
         Self {
+            alerts: Arc::new(Alerts::new(data_folder)),
             events: broadcast::Sender::new(EVENT_BACKLOG),
             live: Mutex::new(live),
             controls,
@@ -76,7 +81,10 @@ impl Desk {
             Event::Asked(question) => live.question = Some(question.clone()),
             Event::Closed(_) => live.question = None,
             Event::ApprovalLevel(level) => live.approval_level = *level,
-            Event::Alarm(alarm) => tracing::error!(alarm),
+            Event::Alarm(alarm) => {
+                tracing::error!(alarm);
+                self.alerts.raise(alarm);
+            }
             _ => {}
         }
         // It is no error that nobody listens.

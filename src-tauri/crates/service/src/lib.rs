@@ -33,6 +33,7 @@ use self::connection::Line;
 use self::desk::Desk;
 use self::errors::failed;
 pub use self::model_spec::ModelSpec;
+pub use self::night::{Host, HurriedClock};
 pub use self::settings::Settings;
 
 const APPROVAL_LEVEL: &str = "approval_level";
@@ -58,7 +59,7 @@ struct Core {
 impl Service {
     /// Opens the data folder. The instrument and the model wait until they are needed.
     pub fn open(config: Config) -> Result<Self, Error> {
-        Self::assemble(config.try_into()?)
+        Ok(Self::assemble(config.try_into()?)?.hosted_by(Arc::new(night::Desktop)))
     }
 
     pub fn assemble(parts: Parts) -> Result<Self, Error> {
@@ -66,7 +67,7 @@ impl Service {
         let level = journal.value(APPROVAL_LEVEL).map_err(failed)?;
         let level = level.map_or(Ok(api::ApprovalLevel::default()), |name| name.parse());
         let controls = Controls::default();
-        let desk = Arc::new(Desk::new(level.map_err(failed)?, controls.clone()));
+        let desk = Arc::new(Desk::new(level.map_err(failed)?, controls.clone(), journal.folder()));
         let listener = desk.clone();
         journal.on_change(move |change| {
             listener.emit(match change {

@@ -1,13 +1,213 @@
 //! Procedures, unattended work, alerts and reports.
 
+mod alerts;
+mod clock;
+mod host;
+mod rehearsal;
+mod vigil;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use api::{Error, NightRequest, Response};
+use api::{
+    Body, Error, Event, Mode, NightRequest, NightResponse, Overview, ProcedureSource, Response,
+    RunId, RunReport, Span, Terms, Work,
+};
+use routines::{Checkpoint, procedures, report};
+use safety::{Author, Executor, Operator, Report, Submission, permission};
+use script::Script;
 
-use crate::Core;
+pub(crate) use self::alerts::Alerts;
+pub use self::clock::HurriedClock;
+pub(crate) use self::host::Desktop;
+pub use self::host::Host;
+use self::vigil::Vigil;
+use crate::errors::{failed, of_syntax, usage};
+use crate::runs::Job;
+use crate::{Core, Service};
+
+const REPORTS: &str = "reports";
+
+/// Work that is ready to run or to rehearse.
+pub(crate) struct Shift {
+    request: String,
+    script: Script,
+    unattended: bool,
+    resumed: Option<Checkpoint>,
+}
+
+impl Service {
+    /// Without a host, a service shows no notification and lets the computer sleep.
+    pub fn hosted_by(self, host: Arc<dyn Host>) -> Self {
+        self.0.desk.alerts.attach(host);
+        self
+    }
+}
 
 impl Core {
     pub(crate) async fn night(self: &Arc<Self>, request: NightRequest) -> Result<Response, Error> {
-        match request {}
+        let (journal, address) = (self.journal(), &self.parts.address);
+        let answer = |response| Ok(Response::Night(response));
+        match request {
+            NightRequest::Overview => {}
+            NightRequest::Spoiled => {
+                let spoiled = safety::spoiled(journal, address).map_err(failed)?;
+                return answer(NightResponse::Spoiled(spoiled));
+            }
+            NightRequest::Save { name, source, parameters, replace } => {
+                let saved = self.off_thread(move |core| {
+                    let text = match source {
+                        ProcedureSource::Script(text) => Ok(text),
+                        ProcedureSource::Run(run) => procedures::script_of_run(core.journal(), run),
+                    };
+                    let save = |text: String| {
+                        procedures::save(core.journal(), &name, &text, &parameters, replace)
+                    };
+                    text.and_then(save).map_err(of_routines)
+                });
+                return answer(NightResponse::Saved(saved.await?));
+            }
+            NightRequest::Remove { name } => {
+                procedures::remove(journal, &name).map_err(of_routines)?;
+            }
+            NightRequest::Permit(terms) => self.permit(&terms).await?,
+            NightRequest::Revoke => permission::revoke(journal, address).map_err(failed)?,
+            NightRequest::Rehearse { work, unattended } => {
+                let shift = self.shift(work, unattended).map_err(of_routines)?;
+                return answer(NightResponse::Rehearsal(self.rehearse(shift).await?));
+            }
+            NightRequest::Start { work, unattended } => {
+                let shift = self.shift(work, unattended).map_err(of_routines)?;
+                return self.start_and_report(shift).await.map(Response::Finished);
+            }
+            NightRequest::Abandon(run) => {
+                Checkpoint::find(journal, address, Some(run)).map_err(of_routines)?;
+                routines::abandon(journal, run).map_err(failed)?;
+            }
+            NightRequest::SetWebhook(secret) => self.desk.alerts.set_webhook(secret)?,
+            NightRequest::TestAlert => {
+                let text = "This is a test. Alerts from Tipwright will reach you here.";
+                return answer(NightResponse::Delivered(self.desk.alerts.deliver(text).await));
+            }
+            NightRequest::Report { span, file } => {
+                return answer(NightResponse::Report(self.report(span, file).await?));
+            }
+        }
+        answer(NightResponse::Overview(Box::new(Overview {
+            procedures: procedures::list(journal).map_err(of_routines)?,
+            permission: permission::in_force(journal, address).map_err(failed)?,
+            unfinished: routines::unfinished(journal, address).map_err(of_routines)?,
+            has_webhook: self.desk.alerts.has_webhook(),
+        })))
+    }
+
+    async fn permit(&self, terms: &Terms) -> Result<(), Error> {
+        let read = |simulated| routines::terms::permission(terms, self.journal().now(), simulated);
+        read(true).map_err(usage)?;
+        let simulated = self.executor().await?.instrument().identity().simulated;
+        let permission = read(simulated).map_err(usage)?;
+        permission::grant(self.journal(), &self.parts.address, &permission).map_err(failed)
+    }
+
+    fn shift(&self, work: Work, unattended: bool) -> Result<Shift, routines::Error> {
+        let (request, script, resumed) = match work {
+            Work::Script(text) => (text.clone(), text.parse()?, None),
+            Work::Procedure { name, values } => {
+                let procedure = procedures::find(self.journal(), &name)?;
+                let script = procedures::bind(&procedure, &values)?;
+                (format!("Procedure {}: {script}", procedure.name), script, None)
+            }
+            Work::Rest(run) => {
+                let checkpoint = Checkpoint::find(self.journal(), &self.parts.address, run)?;
+                let script = checkpoint.script()?;
+                (
+                    format!("The rest of run {}: {script}", checkpoint.run()),
+                    script,
+                    Some(checkpoint),
+                )
+            }
+        };
+        Ok(Shift { request, script, unattended, resumed })
+    }
+
+    async fn start(self: &Arc<Self>, shift: Shift) -> Result<RunReport, Error> {
+        self.run(&shift.request.clone(), Mode::Agent, Job::Shift(Box::new(shift))).await
+    }
+
+    async fn start_and_report(self: &Arc<Self>, shift: Shift) -> Result<RunReport, Error> {
+        let unattended = shift.unattended;
+        let mut finished = self.start(shift).await?;
+        if unattended && !finished.reply.ends_with(safety::NOTHING_WRITTEN) {
+            finished.reply += &match self.report(Span::Run(finished.run), None).await {
+                Ok(file) => format!("\nThe report is {}.", file.display()),
+                Err(error) => format!("\n{error}"),
+            };
+        }
+        Ok(finished)
+    }
+
+    pub(crate) async fn work_shift(&self, executor: &Executor, run: RunId, shift: Shift) -> Report {
+        let _awake = self.desk.alerts.keep_awake().await.inspect_err(|cause| {
+            let text =
+                format!("The computer cannot be kept awake, so switch its sleep off: {cause}");
+            self.desk.emit(Event::Alarm(text.clone()));
+            // A journal that fails here fails the run's next entry too.
+            self.journal().append(Some(run), Body::Notice { text }).ok();
+        });
+        let Shift { script, unattended, resumed, .. } = shift;
+        let vigil = Vigil { desk: &self.desk, clock: &*self.parts.clock };
+        let operator: &dyn Operator = if unattended { &vigil } else { &*self.desk };
+        let submission = Submission { script: &script, author: Author::Operator { suspend: &[] } };
+        Box::pin(routines::Job { submission, unattended, resumed }.run(executor, operator, run))
+            .await
+    }
+
+    async fn report(self: &Arc<Self>, span: Span, file: Option<PathBuf>) -> Result<PathBuf, Error> {
+        let now = match self.executor_if_connected() {
+            Some(executor) => executor.instrument().state().await.ok().map(|it| it.settings()),
+            None => None,
+        };
+        self.off_thread(move |core| {
+            let runs = report::runs_in(core.journal(), span).map_err(of_routines)?;
+            let now = now.filter(|_| runs.iter().any(|run| run.instrument == core.parts.address));
+            let page = report::page(core.journal(), &runs, now).map_err(of_routines)?;
+            let stem = match (span, runs.last()) {
+                (Span::Run(run), _) => format!("run{:04}", run.0),
+                (Span::Night, last) => format!("night-to-run{:04}", last.map_or(0, |run| run.id.0)),
+            };
+            let folder = core.journal().folder().join(REPORTS);
+            let path = file.map_or_else(|| unused_name(&folder, &stem), Ok);
+            let path =
+                path.map_err(|cause| failed(format!("Cannot use {}: {cause}.", folder.display())))?;
+            let written =
+                File::create_new(&path).and_then(|mut file| file.write_all(page.as_bytes()));
+            written
+                .map_err(|cause| failed(format!("Cannot write {}: {cause}.", path.display())))?;
+            Ok(path)
+        })
+        .await
+    }
+}
+
+/// An earlier report holds the tip's state as it was then, so it stays.
+fn unused_name(folder: &Path, stem: &str) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    let (mut path, mut number) = (folder.join(format!("{stem}.html")), 1);
+    while path.try_exists()? {
+        number += 1;
+        path = folder.join(format!("{stem}-{number}.html"));
+    }
+    Ok(path)
+}
+
+fn of_routines(cause: routines::Error) -> Error {
+    match cause {
+        routines::Error::Syntax(syntax) => of_syntax(syntax),
+        routines::Error::Mistake(_) | routines::Error::Journal(journal::Error::NoRun(_)) => {
+            usage(cause)
+        }
+        routines::Error::Journal(_) => failed(cause),
     }
 }

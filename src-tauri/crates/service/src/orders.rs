@@ -49,6 +49,7 @@ impl Core {
         }
         let _turn = self.turn.lock().await;
         self.housekeeping.finish().await;
+        self.desk.alerts.flush().await;
         stopped
     }
 

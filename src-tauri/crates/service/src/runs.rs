@@ -16,8 +16,9 @@ use crate::Core;
 use crate::errors::{self, failed, usage};
 
 /// What a message turns out to be.
-enum Job<'a> {
+pub(crate) enum Job<'a> {
     Script(Script, &'a [RuleId]),
+    Shift(Box<crate::night::Shift>),
     Rule(Rule),
     Conversation(ModeChoice),
     /// Another program's call of `act` or `propose_rule`.
@@ -72,7 +73,7 @@ impl Core {
         let script = &self.typed(text, suspend)?;
         let _turn = self.claim_turn()?;
         let submission = Submission { script, author: Author::Operator { suspend } };
-        safety::preview(self.executor().await?, submission).await.map_err(errors::of_safety)
+        routines::preview(self.executor().await?, submission).await.map_err(errors::of_safety)
     }
 
     pub(crate) fn recovery(&self) -> Result<Option<Recovery>, Error> {
@@ -140,7 +141,7 @@ impl Core {
         turn.map_err(|_| failed("A run is in progress. Wait for it to end, or stop it."))
     }
 
-    async fn run(
+    pub(crate) async fn run(
         self: &Arc<Self>,
         request: &str,
         mode: Mode,
@@ -199,6 +200,12 @@ impl Core {
             Job::Script(script, suspend) => {
                 agent.submit(&script, Author::Operator { suspend }).await
             }
+            Job::Shift(shift) => match executor {
+                Ok(executor) => self.work_shift(executor, run, *shift).await,
+                Err(why) => {
+                    Report::new(Status::Failed, format!("{why}\n{}", safety::NOTHING_WRITTEN))
+                }
+            },
             Job::Rule(rule) => agent.teach(rule).await,
             Job::Outsider(tool, argument) => agent.serve_outsider(tool, argument).await,
             Job::Misspelt(error) => Report::new(Status::NeedsInput, error),

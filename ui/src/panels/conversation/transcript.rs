@@ -85,8 +85,10 @@ fn bubble_ui(ui: &mut Ui, message: &str) {
 
 /// Whether the reply says all that this entry does.
 fn is_quoted(body: &Body, reply: Option<&str>) -> bool {
-    let (Body::Notice { text } | Body::Reading { text, .. } | Body::Refusal { reason: text, .. }) =
-        body
+    let (Body::Notice { text }
+    | Body::Finding { text, .. }
+    | Body::Reading { text, .. }
+    | Body::Refusal { reason: text, .. }) = body
     else {
         return false;
     };
@@ -141,7 +143,16 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
         Body::Notice { .. } | Body::Approval { granted: false, .. } => {
             remark(ui, palette.caution, icon::INFO);
         }
-        Body::Log { .. } | Body::Declaration { .. } => remark(ui, palette.muted, icon::INFO),
+        Body::Finding { about: api::FindingKind::Reference, .. } => {}
+        Body::Finding {
+            about: api::FindingKind::Suspect | api::FindingKind::Skipped | api::FindingKind::Alert,
+            ..
+        } => {
+            remark(ui, palette.caution, icon::WARNING);
+        }
+        Body::Log { .. } | Body::Finding { .. } | Body::Declaration { .. } => {
+            remark(ui, palette.muted, icon::INFO);
+        }
         Body::Incident { incident, step, evidence, offer } => {
             let heading = widgets::labelled(icon::WARNING, &format!("Incident: {incident}"));
             widgets::toned_card(ui, palette.danger, &heading, |ui| {

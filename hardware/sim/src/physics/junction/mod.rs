@@ -124,6 +124,11 @@ impl Junction {
         self.drift.on_sample(self.place)
     }
 
+    pub fn jolt(&mut self, by: Place) {
+        self.drift.shift = self.drift.shift + by;
+        self.rebase(self.ground_nm);
+    }
+
     /// How far the sample has drifted in the scanner's coordinates.
     pub fn drifted(&self) -> Place {
         self.drift.shift

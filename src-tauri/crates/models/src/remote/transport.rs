@@ -29,19 +29,21 @@ pub struct Http {
     pub(super) patience: Patience,
 }
 
+/// What is sent goes where the operator sent it: it follows no redirect, and what is meant for
+/// this machine does not leave it through a proxy.
+pub fn client_for(url: &Url) -> Result<Client, ModelError> {
+    let mut client =
+        Client::builder().connect_timeout(PATIENCE.to_connect).redirect(redirect::Policy::none());
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+        client = client.no_proxy();
+    }
+    client.build().map_err(|error| ModelError(format!("Cannot set up HTTP: {error}.")))
+}
+
 impl Http {
-    /// The conversation and the key go where the operator sent them: they follow no redirect, and
-    /// what is meant for this machine does not leave it through a proxy.
     pub fn new(base: Url) -> Result<Self, ModelError> {
-        let mut client = Client::builder()
-            .connect_timeout(PATIENCE.to_connect)
-            .redirect(redirect::Policy::none());
-        let host = base.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
-            client = client.no_proxy();
-        }
-        let client =
-            client.build().map_err(|error| ModelError(format!("Cannot set up HTTP: {error}.")))?;
+        let client = client_for(&base)?;
         Ok(Self { client, base, patience: PATIENCE })
     }
 

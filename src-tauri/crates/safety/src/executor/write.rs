@@ -51,6 +51,7 @@ impl Pass<'_> {
             )?;
             return Err(refusal.into());
         }
+        crate::ground::foresee(journal, executor.address(), action, before.readings.tip)?;
         let (inserted_by, undo) = (step.inserted_by.clone(), step.undo.clone());
         journal.append(run, Body::Intent { action, inserted_by, undo })?;
         self.hands.undo.clone_from(&step.undo);

@@ -143,6 +143,9 @@ impl<'gate> Expansion<'gate> {
                 Err(Refusal::because("A wait lasts a week at most."))
             }
             Said::Wait(time) => self.push(Op::Wait(time), None),
+            Said::Routine(_) => Err(Refusal::because(
+                "A routine cannot stand inside `with`. Put the `with` inside it, or set the value first.",
+            )),
             Said::Read => self.push(Op::Read, None),
             Said::Log(ref text) => self.push(Op::Log(text.clone()), None),
             Said::Sample(ref name, gap) => {
