@@ -125,7 +125,7 @@ async fn a_failed_stop_is_reported_and_the_others_still_go_out() {
     let rig = Rig::fast().await;
     rig.sim.inject("Scan.Action", Every, Fault::Reject);
     assert!(matches!(rig.stm.halt().await, Err(InstrumentError::Rejected(_))));
-    assert_eq!(rig.written().len(), 5);
+    assert_eq!(rig.written().len(), 6);
 }
 
 #[tokio::test(start_paused = true)]

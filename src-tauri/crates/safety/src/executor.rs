@@ -159,7 +159,8 @@ impl Executor {
 
     /// The gate as it stands now, so that a rule added in mid-run binds the very next step.
     pub(crate) fn gate(&self, suspended: &[RuleId]) -> Result<Gate, Error> {
-        Ok(self.station.rulebook.gate(self.instrument().identity(), suspended)?)
+        let gate = self.station.rulebook.gate(self.instrument().identity(), suspended)?;
+        Ok(gate.with_unconfirmed(self.unconfirmed_range()?))
     }
 
     pub(crate) async fn bench(&self) -> Result<Bench, Error> {
@@ -178,6 +179,7 @@ impl Executor {
 
     pub(crate) async fn execute(&self, run: RunId, plan: &Plan, planned_by: &Gate) -> Report {
         let mut hands = self.hands.lock().await;
+        self.keep_confirmed_range(plan);
         let mut pass = Pass::new(self, &mut hands, Some(run), Order::Stop, planned_by);
         let ending = pass.through(plan).await;
         let mut lines = pass.lines;

@@ -26,6 +26,8 @@ pub struct Gate {
     unreadable: Option<RuleId>,
     capabilities: Capabilities,
     preamp_range: Amps,
+    /// What the operator has yet to confirm in person, before anything but a withdrawal is written.
+    unconfirmed: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +66,17 @@ pub type Spent = HashMap<ActionKind, u32>;
 impl Gate {
     /// A gate with built-in protection alone.
     pub fn new(capabilities: Capabilities, preamp_range: Amps) -> Self {
-        Self { rules: built_in_rules(preamp_range), unreadable: None, capabilities, preamp_range }
+        Self {
+            rules: built_in_rules(preamp_range),
+            unreadable: None,
+            unconfirmed: None,
+            capabilities,
+            preamp_range,
+        }
+    }
+
+    pub(crate) fn with_unconfirmed(self, unconfirmed: Option<String>) -> Self {
+        Self { unconfirmed, ..self }
     }
 
     pub fn with_rule(mut self, id: RuleId, text: &str) -> Self {

@@ -15,6 +15,7 @@ mod ground;
 mod inherited;
 mod mandate;
 pub mod permission;
+mod preamp;
 mod recovery;
 mod review;
 mod rule_file;

@@ -16,6 +16,7 @@ const MAX_RULES: usize = 500;
 pub struct Rulebook {
     journal: Journal,
     preamp_range: Amps,
+    is_range_stated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +51,16 @@ pub enum RuleError {
 
 impl Rulebook {
     pub fn new(journal: Journal, preamp_range: Amps) -> Self {
-        Self { journal, preamp_range }
+        Self { journal, preamp_range, is_range_stated: false }
+    }
+
+    /// A range that the operator wrote down needs no confirming, unlike the default.
+    pub fn with_range_stated(self, is_range_stated: bool) -> Self {
+        Self { is_range_stated, ..self }
+    }
+
+    pub(crate) fn is_range_stated(&self) -> bool {
+        self.is_range_stated
     }
 
     pub fn preamp_range(&self) -> Amps {

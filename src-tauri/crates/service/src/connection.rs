@@ -72,7 +72,10 @@ impl Core {
             address: parts.address.clone(),
             clock: parts.clock.clone(),
             journal: parts.journal.clone(),
-            rulebook: self.rulebook.clone(),
+            rulebook: self
+                .rulebook
+                .clone()
+                .with_range_stated(parts.settings.is_preamp_range_stated),
             controls: self.controls.clone(),
             events: self.events(),
         }));

@@ -296,6 +296,8 @@ impl<'gate> Expansion<'gate> {
             let reason = self.credit(in_force);
             self.plan.approvals.insert(reason);
         }
+        let unconfirmed = self.gate.unconfirmed.as_ref().filter(|_| action != Action::Withdraw);
+        self.plan.approvals.extend(unconfirmed.cloned());
         for (subject, rule) in &self.fitting {
             if *rule == wants_approval
                 || obey::check(rule, action, &self.bench, &self.spent).is_err()
