@@ -72,8 +72,10 @@ impl Editor<'_> {
         if offer.words.is_empty() && offer.value.is_none() {
             if let Some(error) = mistake(self.text, self.dialect) {
                 ui.add(
-                    egui::Label::new(Font::Caption.text(error.message).color(palette.danger))
-                        .wrap(),
+                    egui::Label::new(
+                        Font::Caption.text(error.message.replace('`', "")).color(palette.danger),
+                    )
+                    .wrap(),
                 );
             }
             return;

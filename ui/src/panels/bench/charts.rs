@@ -2,7 +2,7 @@
 
 use api::spm::Readings;
 use egui::{Color32, Ui};
-use egui_plot::{AxisHints, GridInput, GridMark, Line, Plot};
+use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Line, Plot};
 
 use crate::design::text;
 use crate::design::tokens::{Font, Palette};
@@ -37,6 +37,15 @@ pub fn fixed(plot: Plot) -> Plot {
         .allow_scroll(false)
         .allow_boxed_zoom(false)
         .allow_axis_zoom_drag(false)
+}
+
+/// Names the values under the pointer. Each axis has an SI unit and the factor that it is drawn at.
+pub fn with_readout<'a>(plot: Plot<'a>, axes: [(&'a str, f64); 2]) -> Plot<'a> {
+    plot.label_formatter(move |hover| {
+        let (HoverPosition::NearDataPoint { position, .. } | HoverPosition::Elsewhere { position }) = hover;
+        let value = |drawn: f64, (unit, factor): (&str, f64)| data::Value { value: drawn / factor, unit: unit.into() };
+        Some(format!("{:.4}\n{:.4}", value(position.x, axes[0]), value(position.y, axes[1])))
+    })
 }
 
 /// A unit with the prefix that keeps an axis's numbers short.

@@ -86,7 +86,8 @@ impl Surface<'_> {
         let points: Vec<[f64; 2]> =
             samples.iter().map(|[nm, value]| [*nm, value * scale.factor]).collect();
         let line = Line::new("", points).color(Palette::of(ui).accent).width(1.5).allow_band(false);
-        charts::fixed(charts::plot(ui, "profile", charts::TICK_SPACING))
+        let plot = charts::fixed(charts::plot(ui, "profile", charts::TICK_SPACING));
+        charts::with_readout(plot, [("m", 1e9), (&self.signal.unit, scale.factor)])
             .show(ui, |plot| plot.line(line));
     }
 

@@ -65,7 +65,9 @@ impl Spectra {
                 }
             });
         });
-        charts::plot(ui, (leader.revision, &shown), charts::TICK_SPACING).show(ui, |plot| {
+        let spacing = (ui.available_size().min_elem() / 8.0).max(charts::TICK_SPACING);
+        let plot = charts::plot(ui, (leader.revision, &shown), spacing);
+        charts::with_readout(plot, [(&swept.unit, x.factor), (unit, y.factor)]).show(ui, |plot| {
             for (curve, points) in drawn.iter().rev() {
                 let points: Vec<_> =
                     points.iter().map(|[a, b]| [a * x.factor, b * y.factor]).collect();
