@@ -153,6 +153,9 @@ fn after_a_restart_the_bench_has_its_scan_spectra_and_map_until_the_ground_chang
     for legend in ["Frames 2", "Spectra 2", "Forbidden 1"] {
         window.see(legend);
     }
+    window.see("Spoiled 0");
+    window.run("pulse 3 V");
+    window.see("Spoiled 1");
     window.click("Map of the sample");
     window.see("80 nm · 1 V");
 
@@ -161,6 +164,7 @@ fn after_a_restart_the_bench_has_its_scan_spectra_and_map_until_the_ground_chang
     assert!(!window.shows("Take a spectrum"));
     window.click("Map");
     window.see("Frames 0");
+    window.see("Spoiled 0");
 }
 
 #[test]

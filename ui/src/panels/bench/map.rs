@@ -1,7 +1,7 @@
 //! The map of where the tip has been, and the marks that the map and the scan share.
 
 use api::spm::{ActionKind, Frame, Meters, Point};
-use api::{Place, Site};
+use api::{Place, Site, Spoiled};
 use egui::{Align2, Color32, Ui, vec2};
 use script::{Region, Rule};
 
@@ -20,6 +20,7 @@ const EMPTY_REACH: Meters = Meters(50e-9);
 pub struct Marks<'a> {
     /// Oldest first.
     pub sites: Vec<&'a Site>,
+    pub spoiled: &'a [Spoiled],
     /// The spectra in the chart, with their colours.
     pub charted: Vec<(&'a Site, Color32)>,
 }
@@ -33,6 +34,9 @@ impl Marks<'_> {
     }
 
     pub fn paint(&self, canvas: &Canvas, palette: &Palette, state: &State) {
+        for patch in self.spoiled {
+            canvas.disc(patch.center, patch.radius, palette.caution, "spoiled");
+        }
         for (region, kinds) in forbidden(state) {
             let kinds: Vec<String> = kinds.iter().map(ToString::to_string).collect();
             canvas.disc(
@@ -152,6 +156,7 @@ fn reach(marks: &Marks, state: &State) -> Vec<Point> {
     points.extend(
         forbidden(state).iter().flat_map(|(region, _)| around(region.center, region.radius)),
     );
+    points.extend(marks.spoiled.iter().flat_map(|patch| around(patch.center, patch.radius)));
     points.extend(marks.sites.iter().filter_map(|site| match site.place {
         Place::Point(point) => Some(point),
         Place::Frame(_) => None,
@@ -164,6 +169,7 @@ fn legend_ui(ui: &mut Ui, marks: &Marks, state: &State) {
     let counts = [
         (palette.muted, "Frames", frames),
         (palette.series[0], "Spectra", marks.sites.len() - frames),
+        (palette.caution, "Spoiled", marks.spoiled.len()),
         (palette.danger, "Forbidden", forbidden(state).len()),
     ];
     widgets::controls(ui, |ui| {

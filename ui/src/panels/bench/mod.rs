@@ -11,7 +11,10 @@ mod tools;
 mod viewer;
 
 use api::spm::{Action, ActionKind, ScanSettings};
-use api::{Body, Event, GalleryRequest, GalleryResponse, Place, Request, Response, Site};
+use api::{
+    Body, Event, GalleryRequest, GalleryResponse, NightRequest, NightResponse, Place, Request,
+    Response, Site,
+};
 use egui::{Rect, Ui, vec2};
 
 pub use picture::ColorMap;
@@ -28,6 +31,7 @@ use map::Marks;
 pub struct Bench {
     controls: controls::Controls,
     sites: Fetched,
+    spoiled: Fetched,
     stage: Stage,
     spectra: Spectra,
 }
@@ -58,8 +62,13 @@ impl Panel for Bench {
             Some(Ok(Response::Gallery(GalleryResponse::Sites(sites)))) => sites.as_slice(),
             _ => &[],
         };
+        let spoiled = match self.spoiled.get(Request::Night(NightRequest::Spoiled), view.calls) {
+            Some(Ok(Response::Night(NightResponse::Spoiled(spoiled)))) => spoiled.as_slice(),
+            _ => &[],
+        };
         let is_spectrum = |site: &&Site| matches!(site.place, Place::Point(_));
         let marks = Marks {
+            spoiled,
             sites: sites.iter().filter(|site| is_present(site, view)).collect(),
             charted: sites.iter().rev().filter(is_spectrum).zip(palette.series).collect(),
         };
@@ -69,8 +78,7 @@ impl Panel for Bench {
         self.controls.ui(&mut ui.new_child(egui::UiBuilder::new().max_rect(top)), view);
         let rest = rest.with_min_y(rest.top() + space::M);
         // The image is square, and the charts get the width that it cannot use.
-        let side_width =
-            (rest.width() - rest.height() - 3.0 * space::L).clamp(250.0, 560.0).round();
+        let side_width = (rest.width() - rest.height() + space::S).clamp(250.0, 560.0).round();
         let (image, side) = rest.split_left_right_at_x(rest.right() - side_width);
         let image = image.with_max_x(image.right() - space::M);
         widgets::tile(ui, "stage", image, |ui| self.stage.ui(ui, sites, &marks, view));
@@ -91,10 +99,16 @@ impl Panel for Bench {
 
     fn reset(&mut self, _: &mut Calls) {
         self.sites.refresh();
+        self.spoiled.refresh();
         self.stage.shown = Shown::LastSaved;
     }
 
     fn event(&mut self, event: &Event, _: &mut Calls) {
+        if let Event::Entry(entry) = event
+            && changes_the_ground(&entry.body)
+        {
+            self.spoiled.refresh();
+        }
         match event {
             Event::ScanStarted(_) => self.stage.shown = Shown::Growing,
             Event::Entry(entry) => match &entry.body {
@@ -116,7 +130,15 @@ impl Panel for Bench {
 
     fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
         self.sites.take(asked, answer);
+        self.spoiled.take(asked, answer);
         self.stage.viewer.tools.measured.take(asked, answer)
+    }
+}
+
+fn changes_the_ground(entry: &Body) -> bool {
+    match entry {
+        Body::Outcome { action, .. } => action.kind().is_irreversible(),
+        other => matches!(other, Body::Declaration { .. } | Body::Incident { .. }),
     }
 }
 
