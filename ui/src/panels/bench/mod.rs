@@ -138,7 +138,7 @@ impl Panel for Bench {
 fn changes_the_ground(entry: &Body) -> bool {
     match entry {
         Body::Outcome { action, .. } => action.kind().is_irreversible(),
-        other => matches!(other, Body::Declaration { .. } | Body::Incident { .. }),
+        other => matches!(other, Body::Declaration { .. } | Body::Finding { .. }),
     }
 }
 

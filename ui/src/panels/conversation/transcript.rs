@@ -57,12 +57,10 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
         (None, None) => {}
     }
     if log.run.status != Status::Running {
+        let mut copies = false;
         let copy = |ui: &mut Ui| {
-            if let Some(reply) = reply
-                && widgets::icon_button(ui, icon::COPY, "Copy the reply", false).clicked()
-            {
-                ui.ctx().copy_text(reply.into());
-            }
+            copies = reply.is_some()
+                && widgets::icon_button(ui, icon::COPY, "Copy the reply", false).clicked();
         };
         let marks = |ui: &mut Ui| {
             if ui.link(Font::Caption.text(format!("Run {}", log.run.id))).clicked() {
@@ -72,6 +70,10 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
         };
         ui.add_space(-space::XS);
         widgets::row(ui, marks, copy);
+        if let Some(reply) = reply.filter(|_| copies) {
+            ui.ctx().copy_text(reply.into());
+            view.links.push(Link::Tell("The reply is on the clipboard.".into()));
+        }
         ui.add_space(space::XS);
     }
 }
@@ -85,12 +87,13 @@ fn bubble_ui(ui: &mut Ui, message: &str) {
 
 /// Whether the reply says all that this entry does.
 fn is_quoted(body: &Body, reply: Option<&str>) -> bool {
-    let (Body::Notice { text }
-    | Body::Finding { text, .. }
-    | Body::Reading { text, .. }
-    | Body::Refusal { reason: text, .. }) = body
-    else {
-        return false;
+    let text = match body {
+        Body::Notice { text }
+        | Body::Finding { text, .. }
+        | Body::Reading { text, .. }
+        | Body::Refusal { reason: text, .. } => text,
+        Body::Log { text } => &format!("logged: {text}"),
+        _ => return false,
     };
     reply.is_some_and(|reply| reply.contains(text.as_str()))
 }
