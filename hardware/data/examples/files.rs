@@ -15,6 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (repeats, path) = request.split_once(' ').ok_or("give a count and a path")?;
         let mut heights = Vec::new();
         for _ in 0..repeats.parse::<u32>()? {
+            // The peer keeps no earlier result either.
+            drop(heights);
             let mut file = data::read_some(File::open(path)?, is_forward_z)?;
             let data::Shape::Image { pixels, .. } = file.shape else {
                 return Err("not an image".into());

@@ -22,31 +22,51 @@ pub fn level(values: &mut [f32], width: usize) {
 
 /// [`level`], giving the plane's rise for each pixel across and down.
 pub(crate) fn remove_tilt(values: &mut [f32], width: usize) -> (f32, f32) {
+    vectorised(
+        #[inline(always)]
+        || subtract_plane(values, width),
+    )
+}
+
+/// Runs `work` with AVX2 where there is any. That reaches only what is inlined into it, and changes
+/// no result.
+#[inline(always)]
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = pulp::x86::V3::try_new() {
+        return avx2.vectorize(work);
+    }
+    work()
+}
+
+#[inline(always)]
+fn subtract_plane(values: &mut [f32], width: usize) -> (f32, f32) {
     let Some(origin) = values.iter().copied().find(|v| width > 0 && v.is_finite()) else {
         return (0.0, 0.0);
     };
     let (slope_across, slope_down) = slopes(values, width);
     let ramp: Vec<_> = (0..width.min(values.len())).map(|x| slope_across * x as f32).collect();
     // Taking the origin off first keeps the rounding of `f32` far below the relief.
-    let subtract = |row: &mut [f32], base: f32| {
-        for (value, ramp) in row.iter_mut().zip(&ramp) {
-            *value = *value - origin - (ramp + base);
-        }
-    };
-    let (mut residuals, mut residual) = (Mean::default(), Vec::new());
-    for (y, row) in values.chunks(width).enumerate() {
-        row.clone_into(&mut residual);
-        subtract(&mut residual, slope_down * y as f32);
-        residuals.add(&residual, f32::MAX);
-    }
+    let mut residuals = Mean::default();
     for (y, row) in values.chunks_mut(width).enumerate() {
-        subtract(row, slope_down * y as f32 + residuals.value());
+        for (value, ramp) in row.iter_mut().zip(&ramp) {
+            *value = *value - origin - (ramp + slope_down * y as f32);
+        }
+        residuals.add(row, f32::MAX);
+    }
+    // From the end, which is still in the cache.
+    let offset = residuals.value();
+    for row in values.chunks_mut(width).rev() {
+        for value in row {
+            *value -= offset;
+        }
     }
     (slope_across, slope_down)
 }
 
 /// The rise for each pixel across and down. Whole lines are taken, because along one
 /// the relief's ups and downs cancel.
+#[inline(always)]
 pub(crate) fn slopes(values: &[f32], width: usize) -> (f32, f32) {
     let is_measured = |row: &&[f32]| row.iter().any(|value| value.is_finite());
     let rows: Vec<_> = values.chunks(width).filter(is_measured).collect();
@@ -78,6 +98,7 @@ fn baseline(pixels: usize) -> usize {
 }
 
 /// The mean, without the outliers that cross a step or an adsorbate. Spoils the values.
+#[inline(always)]
 fn typical(rises: &mut [f32]) -> f32 {
     // Steps of the golden ratio spread evenly, and never line up in columns.
     let scattered = |index: u32| u64::from(index.wrapping_mul(0x9e37_79b9)) * rises.len() as u64;
@@ -105,6 +126,7 @@ struct Mean {
 
 impl Mean {
     /// Adds the values that are no greater in size than `most`, as NaN never is.
+    #[inline(always)]
     fn add(&mut self, row: &[f32], most: f32) {
         let counts = |value: f32| value.abs() <= most;
         let (mut sums, mut counted) = ([0.0; LANES], [0_u32; LANES]);

@@ -5,6 +5,7 @@ use std::io::SeekFrom;
 use spm::{Degrees, Feedback, Frame, Meters, Point, ScanDirection, Volts};
 
 use super::{MAX_HEADER_BYTES, Source, check_size, fields, first_bytes, split_header};
+use crate::level::vectorised;
 use crate::{DataFile, Error, Format, Header, Shape, Signal};
 
 /// The file is read in pieces that stay in the processor's cache. One holds any usual header.
@@ -63,7 +64,16 @@ fn read_values(source: &mut dyn Source, count: usize) -> Result<Vec<f32>, Error>
     while values.len() < count {
         piece.truncate(count - values.len());
         source.read_exact(piece.as_flattened_mut())?;
-        values.extend(piece.iter().map(|bytes| f32::from_be_bytes(*bytes)));
+        let done = values.len();
+        values.resize(done + piece.len(), 0.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (value, bytes) in values[done..].iter_mut().zip(&piece) {
+                    *value = f32::from_be_bytes(*bytes);
+                }
+            },
+        );
     }
     Ok(values)
 }
