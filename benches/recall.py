@@ -5,11 +5,14 @@
     python benches/recall.py planted FOLDER benches/data/planted-held-out.txt
     python benches/recall.py scale FOLDER
 
-FOLDER holds the stores, which a second run uses again. Only `scale` needs NumPy.
+FOLDER holds the stores, which a second run uses again. Only `scale` needs NumPy and psutil.
+It gives both sides one thread and compares CPU time, so other work on the machine matters little.
 """
 
 import argparse
+import importlib
 import json
+import os
 import random
 import re
 import sqlite3
@@ -75,10 +78,6 @@ class Probe:
         assert self.process.stdin and self.process.stdout
         print(json.dumps({"job": job, **fields}), file=self.process.stdin, flush=True)
         return json.loads(self.process.stdout.readline())
-
-    def memory_mb(self) -> float:
-        line = ["ps", "-o", "rss=", "-p", str(self.process.pid)]
-        return int(subprocess.check_output(line)) / 1024
 
     def close(self) -> None:
         self.process.communicate()
@@ -198,7 +197,9 @@ def short_notes(count: int) -> Iterator[dict[str, str]]:
 
 
 def scale(binaries: Path, folder: Path, count: int) -> None:
-    import numpy as np
+    os.environ.update(OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+    np: Any = importlib.import_module("numpy")
+    psutil: Any = importlib.import_module("psutil")
 
     products = [Product(binaries, folder / f"notes-{size}") for size in (1000, count)]
     for product, size in zip(products, (1000, count), strict=True):
@@ -209,16 +210,26 @@ def scale(binaries: Path, folder: Path, count: int) -> None:
         asked.format(f"{name} gold") for name in NAMES[:3] for _, asked, _ in facts
     ]
 
-    def compare(what: str, jobs: list[dict[str, Any]]) -> None:
-        rounds = [[probe(**job)["ms"] for probe in probes] for job in jobs]
-        small, large = (median(times) for times in zip(*rounds, strict=True))
-        print(f"{what}: {small:.2f} ms at 1000 entries, {large:.2f} ms at {count}")
+    def cpu_ms(probe: Probe, jobs: list[dict[str, Any]]) -> float:
+        times = psutil.Process(probe.process.pid).cpu_times
+        start = sum(times()[:2])
+        for job in jobs:
+            probe(**job)
+        return float(sum(times()[:2]) - start) * 1e3 / len(jobs)
 
-    compare("first recall", [{"job": "recall", "text": questions[0], "without": []}])
-    compare(
-        "recall", [{"job": "recall", "text": it, "without": []} for it in questions]
-    )
-    print("resident MB:", *(round(probe.memory_mb()) for probe in probes))
+    def show(what: str, small: float, large: float) -> None:
+        print(f"{what}: {small:.2f} at 1000 entries, {large:.2f} at {count}")
+
+    def compare(what: str, jobs: list[dict[str, Any]]) -> None:
+        """By the wall clock, since these wait for the disk."""
+        rounds = [[probe(**job)["ms"] for probe in probes] for job in jobs]
+        show(f"{what}, ms", *(median(times) for times in zip(*rounds, strict=True)))
+
+    recalls = [{"job": "recall", "text": it, "without": []} for it in questions]
+    show("first recall, CPU ms", *(cpu_ms(probe, recalls[:1]) for probe in probes))
+    show("recall, CPU ms", *(cpu_ms(probe, recalls) for probe in probes))
+    memories = (psutil.Process(probe.process.pid).memory_info() for probe in probes)
+    show("resident MB", *(memory.rss / 2**20 for memory in memories))
 
     with closing(sqlite3.connect(products[1].folder / "journal.db")) as db:
         ids, blobs = zip(*db.execute("SELECT entry, vector FROM vectors"), strict=True)
@@ -229,16 +240,16 @@ def scale(binaries: Path, folder: Path, count: int) -> None:
     ours = [probes[1]("nearest", vector=it) for it in queries]
     theirs, kept = [], []
     for query, found in zip(np.array(queries, np.float32), ours, strict=True):
-        start = time.perf_counter()
+        start = time.process_time()
         cosines = vectors @ query
         best = np.argpartition(cosines, -10)[-10:]
-        theirs.append((time.perf_counter() - start) * 1e3)
+        theirs.append((time.process_time() - start) * 1e3)
         # Equal texts have equal vectors, and either of two such entries is as right as the other.
         bar = cosines[best].min() - 1e-6
         kept += [bool(cosines[ids.index(entry)] >= bar) for entry, _ in found["answer"]]
-    ms = median(it["ms"] for it in ours)
+    ms = cpu_ms(probes[1], [{"job": "nearest", "vector": it} for it in queries] * 5)
     print(
-        f"dense search: {ms:.2f} ms, NumPy {median(theirs):.2f} ms; kept {mean(kept):.3f}"
+        f"dense search: {ms:.2f} CPU ms, NumPy {mean(theirs):.2f}; kept {mean(kept):.3f}"
     )
 
     compare("opening", [{"job": "open"}] * 20)

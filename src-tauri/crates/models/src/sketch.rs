@@ -12,6 +12,7 @@ use crate::encoders::Embedder;
 const DIMENSIONS: usize = Embedder::DIMENSIONS;
 /// Word `i` of a code holds dimensions `i`, `i + WORDS` and so on, so that none needs shuffling.
 const WORDS: usize = DIMENSIONS / 4;
+const CODE_BYTES: usize = 2 * WORDS;
 const MIDDLE_LEVEL: f32 = 7.5;
 const STORED_ONE: f32 = i16::MAX as f32;
 /// Counted into the mean, since a few vectors say little about where the middle is.
@@ -150,11 +151,12 @@ fn largest(values: impl Iterator<Item = f32>) -> f32 {
 /// The ids of the `count` vectors that seem nearest to the query, best first.
 pub fn shortlist(sketches: &[Sketch], query: &[f32], count: usize) -> Vec<u32> {
     let unit = largest(query.iter().copied()) / f32::from(i8::MAX);
-    let mut levels = [[0; WORDS]; 4];
-    for (level, value) in levels.as_flattened_mut().iter_mut().zip(query) {
-        *level = (value / unit).round() as i16;
+    let mut levels = [[0; CODE_BYTES]; 2];
+    for (dimension, value) in query.iter().enumerate().take(DIMENSIONS) {
+        let (word, nibble) = (dimension % WORDS, dimension / WORDS);
+        levels[nibble % 2][2 * word + nibble / 2] = (value / unit).round() as i8;
     }
-    let scan = |sketches| pulp::Arch::new().dispatch(Scan { sketches, query, levels, unit, count });
+    let scan = |sketches| Scan { sketches, query, levels, unit, count }.run();
     let mut best: Vec<_> = sketches.par_chunks(SKETCHES_PER_TASK).flat_map_iter(scan).collect();
     best.sort_unstable();
     best.into_iter().take(count).map(|Reverse((_, id))| id).collect()
@@ -163,33 +165,35 @@ pub fn shortlist(sketches: &[Sketch], query: &[f32], count: usize) -> Vec<u32> {
 struct Scan<'a> {
     sketches: &'a [Sketch],
     query: &'a [f32],
-    /// The query in whole numbers of `unit`.
-    levels: [[i16; WORDS]; 4],
+    /// The query in whole numbers of `unit`, for the low and the high half of each byte of a code.
+    levels: Levels,
     unit: f32,
     count: usize,
 }
 
-impl pulp::WithSimd for Scan<'_> {
-    /// Cosines in millionths, with their ids.
-    type Output = BinaryHeap<Reverse<(i32, u32)>>;
+type Code = [u8; CODE_BYTES];
+type Levels = [[i8; CODE_BYTES]; 2];
+/// Cosines in millionths, with their ids.
+type Best = BinaryHeap<Reverse<(i32, u32)>>;
 
-    /// Plain loops, which the compiler vectorises once for each instruction set.
+impl Scan<'_> {
+    fn run(self) -> Best {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = pulp::x86::V3::try_new() {
+            return simd.vectorize(avx2::Scan(simd, self));
+        }
+        self.with(&Portable)
+    }
+
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) -> Self::Output {
-        let Self { sketches, query, levels: [a, b, c, d], unit, count } = self;
-        let middle =
-            MIDDLE_LEVEL * [a, b, c, d].iter().flatten().map(|&it| f32::from(it)).sum::<f32>();
+    fn with(self, kernel: &impl Kernel) -> Best {
+        let Self { sketches, query, levels, unit, count } = self;
+        let middle = MIDDLE_LEVEL * levels.iter().flatten().map(|&it| f32::from(it)).sum::<f32>();
         let (mut best, mut bar) = (BinaryHeap::with_capacity(count + 1), i32::MIN);
         for Sketch { mean, ids, steps, codes } in sketches {
-            let base = dot(mean, query);
-            for ((&id, step), code) in ids.iter().zip(steps).zip(codes.as_chunks::<WORDS>().0) {
-                let mut sum = 0;
-                for i in 0..WORDS {
-                    let level = |shift: u16| ((code[i] >> shift) & 15) as i16;
-                    sum += i32::from(
-                        level(0) * a[i] + level(4) * b[i] + level(8) * c[i] + level(12) * d[i],
-                    );
-                }
+            let (base, codes) = (dot(mean, query), cast_slice::<u16, u8>(codes).as_chunks().0);
+            for ((&id, step), code) in ids.iter().zip(steps).zip(codes) {
+                let sum = kernel.product(code, &levels);
                 let score = ((base + step * unit * (sum as f32 - middle)) * 1e6) as i32;
                 if score > bar {
                     best.push(Reverse((score, id)));
@@ -200,5 +204,71 @@ impl pulp::WithSimd for Scan<'_> {
             }
         }
         best
+    }
+}
+
+trait Kernel {
+    fn product(&self, code: &Code, levels: &Levels) -> i32;
+}
+
+struct Portable;
+
+impl Kernel for Portable {
+    #[inline(always)]
+    fn product(&self, code: &Code, [low, high]: &Levels) -> i32 {
+        let times = |nibble: u8, level: i8| i16::from(nibble) * i16::from(level);
+        let pair = |i: usize| times(code[i] & 15, low[i]) + times(code[i] >> 4, high[i]);
+        (0..CODE_BYTES).map(|i| i32::from(pair(i))).sum()
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use bytemuck::cast;
+    use pulp::x86::V3;
+
+    use super::{Best, Code, Kernel, Levels};
+
+    /// Not a closure, which may not be inlined, and then has no AVX2.
+    pub struct Scan<'a>(pub V3, pub super::Scan<'a>);
+
+    impl pulp::NullaryFnOnce for Scan<'_> {
+        type Output = Best;
+
+        #[inline(always)]
+        fn call(self) -> Best {
+            self.1.with(&self.0)
+        }
+    }
+
+    impl Kernel for V3 {
+        #[inline(always)]
+        fn product(&self, code: &Code, levels: &Levels) -> i32 {
+            let V3 { avx, avx2, .. } = *self;
+            // A lane adds twelve products of at most 15 × 127, so 16 bits are enough.
+            let mut sums = [avx._mm256_setzero_si256(); 2];
+            for (place, &bytes) in code.as_chunks::<32>().0.iter().enumerate() {
+                let halves = [cast(bytes), avx2._mm256_srli_epi16::<4>(cast(bytes))];
+                for ((sum, half), levels) in sums.iter_mut().zip(halves).zip(levels) {
+                    let nibbles = avx2._mm256_and_si256(half, avx._mm256_set1_epi8(15));
+                    let levels = cast(levels.as_chunks::<32>().0[place]);
+                    *sum = avx2._mm256_add_epi16(*sum, avx2._mm256_maddubs_epi16(nibbles, levels));
+                }
+            }
+            let ones = avx._mm256_set1_epi16(1);
+            let low = avx2._mm256_madd_epi16(sums[0], ones);
+            let total = avx2._mm256_add_epi32(low, avx2._mm256_madd_epi16(sums[1], ones));
+            cast::<_, [i32; 8]>(total).iter().sum()
+        }
+    }
+
+    #[test]
+    fn the_kernels_agree_even_at_the_extremes() {
+        let mixed = std::array::from_fn(|i| (i * 37) as u8);
+        for (code, level) in [([255; _], 127), ([255; _], -127), (mixed, 5)] {
+            let levels = [[level; _], std::array::from_fn(|i| level / (1 + i as u8 % 2) as i8)];
+            let expected = super::Portable.product(&code, &levels);
+            assert!(V3::try_new().is_none_or(|simd| simd.product(&code, &levels) == expected));
+        }
     }
 }

@@ -68,7 +68,7 @@ impl Service {
         let level = level.map_or(Ok(api::ApprovalLevel::default()), |name| name.parse());
         let controls = Controls::default();
         let desk = Arc::new(Desk::new(level.map_err(failed)?, controls.clone(), journal.folder()));
-        let listener = desk.clone();
+        let (listener, onlooker) = (desk.clone(), desk.clone());
         journal.on_change(move |change| {
             listener.emit(match change {
                 Change::Entry(entry) => Event::Entry(entry),
@@ -82,7 +82,8 @@ impl Service {
                 journal.clone(),
                 parts.settings.budget_tokens,
                 parts.encoders.clone(),
-            ),
+            )
+            .telling(move |event| onlooker.emit(event)),
             line: Line::default(),
             turn: Arc::default(),
             inbox: agent::Inbox::default(),

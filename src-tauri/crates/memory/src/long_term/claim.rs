@@ -12,6 +12,8 @@ const LINKING_WORDS: &str = "actually again become belong carry change come cont
     exchange fit get give go goes gone got hold instead install keep kept live made make move need \
     new nowadays put raise reduce replace run set sit stand swap switch take taken today took turn use";
 const DETERMINERS: &str = "the a an our my";
+/// After a number, these say which property it is the value of.
+const EXTENTS: &str = "long wide thick tall high deep across";
 const MOST_GAINED_TERMS: usize = 6;
 
 static LINKING_KEYS: LazyLock<HashSet<String>> =
@@ -102,6 +104,7 @@ impl Claim {
         let may_open_with_value =
             first.kind != Kind::Word || (first.span.start == 0 && shared >= 2);
         if also_lost.len() > shared
+            || (self.gives_an_extent(&lost) && newer.gives_an_extent(&gained))
             || (named == 0 && shared < 2)
             || (value.start == 0 && !may_open_with_value)
             || also_lost.iter().any(|&own| gained.iter().any(|&new| self.is_rival(own, newer, new)))
@@ -140,6 +143,11 @@ impl Claim {
         let are_of_a_kind = self.unit(own).is_some() == newer.unit(new).is_some();
         (are_of_a_kind && are_joined_to_the_same(own + 1, new + 1, 0))
             || (is_label && are_joined_to_the_same(own, new, 1))
+    }
+
+    fn gives_an_extent(&self, places: &[usize]) -> bool {
+        let follows_number = |place: usize| place > 0 && self.unit(place - 1).is_some();
+        places.iter().any(|&it| follows_number(it) && among(&self.terms[it].key, EXTENTS))
     }
 
     /// The places of the terms that `other` lacks.
@@ -190,6 +198,7 @@ mod tests {
         assert!(!differs("The outer shield sits at 80 K.", "The inner shield sits at 5 K."));
         assert!(!differs("Slot 1 holds gold.", "Slot 2 now holds lead."));
         assert!(!differs("The lathe is in the cellar.", "The drill is in the cellar."));
+        assert!(!differs("The braid is 10 cm long.", "The braid is 4 mm thick."));
         assert!(!differs("", "!"));
     }
 }

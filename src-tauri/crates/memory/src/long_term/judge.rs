@@ -1,7 +1,7 @@
 //! Whether a newer statement takes the place of an older one: same subject, another value.
 //!
-//! The weights are those of a logistic regression on `facts-tuning.txt` and `facts-first.txt` in
-//! `benches/data`, rounded.
+//! The weights are those of a logistic regression on the files `benches/data/facts-*.txt` other than
+//! the held-out one, rounded. The bias is lowered, since a doubtful pair had better both stay.
 
 use models::ModelError;
 use models::encoders::{Entailer, Reranker};
@@ -10,23 +10,25 @@ use super::claim::Claim;
 use super::kinds::Scores;
 use super::terms::is_negated;
 
-const BIAS: f32 = -1.3;
+const BIAS: f32 = -1.9;
 /// For each logit of the reranker, asked the older statement and shown the newer.
 const ANSWERS: f32 = 0.6;
 /// For each unit of the log-odds that the newer statement contradicts the older.
 const CONTRADICTS: f32 = 0.65;
-const READS_AS_A_CHANGE: f32 = 4.0;
-const NAMES_THE_SUBJECT: f32 = 1.15;
-const FOR_EACH_OTHER_LOST_TERM: f32 = -1.65;
-const LIKE_NUMBERS: f32 = 1.2;
-const UNLIKE_NUMBERS: f32 = -1.3;
-const ANOTHER_ROLE: f32 = -1.3;
-const POSSESSION: f32 = -0.95;
+const READS_AS_A_CHANGE: f32 = 3.3;
+const NAMES_THE_SUBJECT: f32 = 1.7;
+const FOR_EACH_OTHER_LOST_TERM: f32 = -1.1;
+const LIKE_NUMBERS: f32 = 0.85;
+const UNLIKE_NUMBERS: f32 = -1.7;
+const ANOTHER_ROLE: f32 = -0.7;
+const POSSESSION: f32 = -1.1;
 /// About the most that the entailer can add, so with less than its opposite it is not asked.
 const MOST_FROM_CONTRADICTION: f32 = 6.5 * CONTRADICTS;
 /// Two sentences that together read more like measurements than this are left alone.
-const LEAST_STANDING: f32 = 0.2;
-/// The same for talk.
+const LEAST_STANDING: f32 = 0.35;
+/// A second measurement announces no change, so the less the newer does, the surer both must be facts.
+const STANDING_OF_NEWS: f32 = 1.5;
+/// Two sentences that read more like talk than this are left alone too.
 const LEAST_SUBSTANCE: f32 = 0.6;
 
 pub struct Statement {
@@ -53,7 +55,8 @@ impl Statement {
 
     fn odds_by_words(&self, newer: &Self) -> Option<f32> {
         let both = |score: fn(Scores) -> f32| score(self.scores) + score(newer.scores);
-        if both(Scores::standing) < LEAST_STANDING || both(Scores::substance) < LEAST_SUBSTANCE {
+        let standing = both(Scores::standing) + STANDING_OF_NEWS * newer.scores.novelty();
+        if standing < LEAST_STANDING || both(Scores::substance) < LEAST_SUBSTANCE {
             return None;
         }
         let is_denied = is_negated(&self.claim.text) != is_negated(&newer.claim.text);
