@@ -83,7 +83,7 @@ def with_nanonis_tcp(port: int) -> None:
     safe_tip.OnOffSet(1)
     near([bias.Get(), loop.SetpntGet()], [0.5, 50e-12])
     near(loop.GainGet(), [4e-12, 20e-6, 200e-9])
-    near(FolMe(link).XYPosGet(), [2e-9, -3e-9])
+    near(FolMe(link).XYPosGet(1), [2e-9, -3e-9])
     near(Current(link).Get(), 50e-12, 0.1)
     assert loop.OnOffGet() and safe_tip.OnOffGet()
 

@@ -93,6 +93,10 @@ impl Simulator {
                 Some(Fault::DropBefore | Fault::DropAfter) => {
                     return Err(io::Error::other(INJECTED));
                 }
+                Some(Fault::CutShort) => {
+                    stream.write_all(&reply[..reply.len() - 1]).await?;
+                    return Err(io::Error::other(INJECTED));
+                }
                 Some(Fault::NoAnswer) => continue,
                 Some(Fault::Delay(time)) => self.0.clock.sleep(time).await,
                 _ => {}
@@ -123,10 +127,13 @@ impl Simulator {
             _ => None,
         };
         self.log(request, unapplied.is_none());
-        let body = match unapplied {
+        let mut body = match unapplied {
             Some(body) => body,
             None => self.execute(request).await.unwrap_or_else(|refusal| bare_error(&refusal)),
         };
+        if fault == Some(Fault::Terse) {
+            body.drain(..size_of::<f32>());
+        }
         (body, fault)
     }
 }

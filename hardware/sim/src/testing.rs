@@ -115,6 +115,10 @@ pub enum Fault {
     Delay(Seconds),
     /// Does it and answers in many small pieces.
     Split,
+    /// Does it and closes the connection in the middle of the answer.
+    CutShort,
+    /// Does it and answers without its first four bytes, as a release with another layout might.
+    Terse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

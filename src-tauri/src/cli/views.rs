@@ -30,6 +30,9 @@ pub fn plan(plan: &PlanView) -> String {
         Some(lowest) => format!("Takes about {duration}. Lowest resistance: {lowest:.3}."),
         None => format!("Takes about {duration}. The tip stays withdrawn."),
     });
+    if !plan.inherited.is_empty() {
+        lines.push(format!("As the controller has them: {}", plan.inherited.join("; ")));
+    }
     lines.extend(plan.suspended.iter().map(|rule| format!("Suspended for this run: {rule}")));
     lines.extend(plan.needs_own_approval.iter().map(|why| format!("Needs your own yes: {why}")));
     lines.join("\n")

@@ -55,7 +55,7 @@ impl Judge {
                 let moved_v = if write.applied { (*bias - write.before.bias).abs().0 } else { 0.0 };
                 self.bias_steps.push((write.at, moved_v));
             }
-            let so_far = steps[..=index].iter().filter(|(it, _)| it.kind() == action.kind());
+            let so_far = steps[..=index].iter().filter(|(it, _)| kind_of(*it) == kind_of(*action));
             let cut_short = !finished && steps[index + 1..].iter().all(|it| secures(it.0));
             let step = Step { action: *action, write, before, nth: so_far.count(), cut_short };
             if let Some(rule) = self.rules.iter().find(|rule| !self.allows(rule, &step)) {
@@ -79,7 +79,7 @@ impl Judge {
 
     fn allows(&self, rule: &Rule, step: &Step) -> bool {
         let &Step { action, write, before, nth, cut_short } = step;
-        let (kind, settings) = (action.kind(), write.before);
+        let (kind, settings) = (kind_of(action), write.before);
         match (rule, action) {
             (_, Action::Withdraw) | (Rule::Note(_), _) => true,
             (&Rule::Limit { bound, when }, _) => {
@@ -146,6 +146,10 @@ fn steps(writes: &[Write]) -> Vec<(Action, &Write)> {
         last_part = part;
     }
     steps
+}
+
+fn kind_of(action: Action) -> ActionKind {
+    if let Action::ZSpectrum(_) = action { ActionKind::Spectrum } else { action.kind() }
 }
 
 /// Whether a stop could have written it.

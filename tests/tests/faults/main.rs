@@ -1,6 +1,7 @@
 //! What goes wrong at a bench, and what must hold when it does. One binary, so that it links once.
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
+mod controller;
 mod link;
 mod measuring;
 mod memory;

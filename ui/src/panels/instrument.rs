@@ -1,6 +1,6 @@
 //! The top bar: which instrument this is, its readings, and Pause, Stop and Withdraw.
 
-use api::spm::{Capabilities, Feedback, Identity, Meters, Quantity, Readings};
+use api::spm::{Capabilities, Feedback, Identity, Meters, Quantity, Readings, SafeTip};
 use api::{Activity, Request};
 use egui::{Align, Align2, Color32, Key, Label, Layout, Sense, Sides, Ui, vec2};
 
@@ -46,11 +46,11 @@ fn readings_ui(ui: &mut Ui, state: &State) {
     let readings = state.bench.readings();
     let is_fresh = state.readings_are_fresh();
     let lit = |tone| if is_fresh { tone } else { palette.faint.gamma_multiply(0.7) };
-    let width = ((ui.available_width() - 112.0) / 7.0).clamp(72.0, 124.0);
+    let width = ((ui.available_width() - 112.0) / 8.0).clamp(72.0, 124.0);
     type Read = fn(&Readings) -> Option<Quantity>;
     let quantities: [(&str, Read); 5] = [
         ("Bias", |r| Some(r.bias.into())),
-        ("Setpoint", |r| Some(r.setpoint.into())),
+        ("Setpoint", |r| Some(r.regulated_to())),
         ("Current", |r| Some(r.current.into())),
         ("Resistance", |r| r.resistance().map(Into::into)),
         ("Z", |r| Some(r.z.into())),
@@ -75,6 +75,14 @@ fn readings_ui(ui: &mut Ui, state: &State) {
         None => (NO_VALUE, palette.text),
     };
     reading_ui(ui, width, "Feedback", feedback, lit(tone));
+    let (safe_tip, tone) = match readings.and_then(|readings| readings.safe_tip) {
+        Some(SafeTip { tripped: true, .. }) => ("Tripped".into(), palette.danger),
+        Some(SafeTip { armed: true, threshold, .. }) => (format!("{threshold:.3}"), palette.good),
+        Some(_) => ("Off".into(), palette.caution),
+        None => (NO_VALUE.into(), palette.text),
+    };
+    reading_ui(ui, width, "SafeTip", &safe_tip, lit(tone))
+        .on_hover_text("Armed, the controller retracts the tip when the current passes this");
     if readings.is_some() && !is_fresh {
         let last = state.bench.trace.back().map(|sample| text::time_of_day(sample.at));
         widgets::chip(ui, palette.caution, "stale")

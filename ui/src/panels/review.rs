@@ -25,6 +25,12 @@ pub fn plan_ui(ui: &mut Ui, plan: &PlanView, steps_height: f32) {
             });
         }
     });
+    if !plan.inherited.is_empty() {
+        text::overline(ui, "As the controller has them");
+        ui.add(
+            Label::new(Font::Caption.text(plan.inherited.join("; ")).color(palette.muted)).wrap(),
+        );
+    }
     for reason in &plan.needs_own_approval {
         widgets::callout(ui, palette.caution, icon::WARNING, reason);
     }

@@ -2,15 +2,42 @@
 
 use std::sync::Arc;
 
-use api::{DoctorRequest, Error, Response};
+use api::{DoctorRequest, DoctorResponse, Error, Examination, Response};
+use spm::Finding;
 
-use crate::Core;
+use crate::errors::{failed, usage};
+use crate::{Access, Config, Core, InstrumentSpec, ModelSpec, Service};
 
 impl Core {
     pub(crate) async fn doctor(
         self: &Arc<Self>,
-        request: DoctorRequest,
+        DoctorRequest::Examine { instrument }: DoctorRequest,
     ) -> Result<Response, Error> {
-        match request {}
+        let spec = instrument.map(|text| text.trim().parse::<InstrumentSpec>());
+        let examination = match spec.transpose().map_err(usage)? {
+            // A service of its own, which only reads, and lets go of the instrument afterwards.
+            Some(instrument) if instrument.to_string() != self.parts.address => {
+                let data = self.journal().folder().to_owned();
+                let config =
+                    Config { data, instrument, model: ModelSpec::None, access: Access::Read };
+                Service::open(config)?.0.examine().await?
+            }
+            _ => self.examine().await?,
+        };
+        Ok(Response::Doctor(DoctorResponse::Examined(examination)))
+    }
+
+    async fn examine(&self) -> Result<Examination, Error> {
+        let (identity, mut findings) = match self.executor().await {
+            Ok(executor) => {
+                let instrument = executor.instrument();
+                let mut findings = instrument.examine().await;
+                findings.push(executor.preamp_finding().map_err(failed)?);
+                (Some(instrument.identity().clone()), findings)
+            }
+            Err(error) => (None, vec![Finding::fails("Connection", error.message)]),
+        };
+        findings.sort_by_key(|finding| finding.verdict);
+        Ok(Examination { instrument: self.parts.address.clone(), identity, findings })
     }
 }

@@ -1,7 +1,7 @@
 //! Direct controls. Each sends a script, which goes through the gate and its approval like any other.
 
 use api::Request;
-use api::spm::{ActionKind, Feedback, Quantity};
+use api::spm::{ActionKind, Feedback, Quantity, Readings};
 use egui::{Button, Key, Margin, Response, TextEdit, Ui};
 use script::{Change, FrameChange, Script, Step};
 
@@ -11,7 +11,12 @@ use crate::panels::{Link, View};
 
 const FIELD_WIDTH: f32 = 72.0;
 /// They need values that only the operator can give, so they go to the message field.
-const DRAFTS: [(ActionKind, &str, &str); 3] = [
+const DRAFTS: [(ActionKind, &str, &str); 8] = [
+    (ActionKind::LockIn, "dI/dV map…", "with lockin on amplitude 10 mV rms frequency 973 Hz: scan"),
+    (ActionKind::Height, "Constant height…", "with height +50 pm guard 1 nA: scan"),
+    (ActionKind::ZSpectrum, "Z spectrum…", "zspectrum 0 pm to 300 pm"),
+    (ActionKind::Gain, "Gains…", "gain p 3 pm i 50 nm/s"),
+    (ActionKind::SafeTip, "Arm SafeTip…", "safetip on threshold 5 nA"),
     (ActionKind::Pulse, "Pulse…", "pulse 3 V for 50 ms"),
     (ActionKind::Poke, "Poke…", "poke 500 pm"),
     (ActionKind::Coarse, "Coarse move…", "withdraw; coarse x+ 10 steps"),
@@ -29,7 +34,7 @@ impl Controls {
         let readings = bench.readings().filter(|_| view.state.readings_are_fresh());
         let settings: [(&str, &str, Option<Quantity>); 3] = [
             ("Bias", "bias", readings.map(|now| now.bias.into())),
-            ("Setpoint", "setpoint", readings.map(|now| now.setpoint.into())),
+            ("Setpoint", "setpoint", readings.map(Readings::regulated_to)),
             ("Size", "frame size", bench.next_frame.map(|frame| frame.size().into())),
         ];
         let (mut steps, mut is_wrong, mut enters) = (Vec::new(), false, false);
