@@ -126,10 +126,10 @@ async fn attend(
 }
 
 async fn serve_simulator(args: SimArgs, json: bool) -> Result<Exit> {
-    let SimArgs { port, speed, seed, surface, conditions, tip } = args;
+    let SimArgs { port, speed, seed, surface, conditions, tip, beside } = args;
+    let config = sim::Config { seed, speed, surface, tip, conditions };
     let clock = Arc::new(drivers::TokioClock::new());
-    let simulator =
-        sim::Simulator::new(sim::Config { seed, speed, surface, tip, conditions }, clock);
+    let simulator = sim::Simulator::new(config, clock);
     let _server = (simulator.serve(port).await)
         .map_err(|cause| failed(format!("Cannot serve the simulator: {cause}.")))?;
     let address = format!("nanonis://127.0.0.1:{port}");
@@ -137,5 +137,6 @@ async fn serve_simulator(args: SimArgs, json: bool) -> Result<Exit> {
         &serde_json::json!({ "instrument": address, "simulated": true }),
         &format!("Simulating a microscope at {address}. Ctrl-C ends it."),
     )?;
+    let _beside = beside.serve(config, port, json)?;
     std::future::pending().await
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use api::{Answer, Event, ModeChoice, Request, Response, RunReport, Scope};
 use drivers::TokioClock;
 use drivers::nanonis::Connector;
+use drivers::serial::Address;
 use journal::Journal;
 use models::Model;
 use parking_lot::Mutex;
-use service::{Access, ModelSpec, Parts, Service, Settings};
+use service::{Access, Controller, ModelSpec, Parts, Service, Settings};
 use sim::{Simulator, Speed};
 use spm::Clock;
 use tempfile::TempDir;
@@ -22,6 +23,8 @@ pub struct Setup {
     pub seed: u64,
     pub speed: Speed,
     pub settings: Settings,
+    /// A `serial://` one is a Red Panda, in place of the simulator.
+    pub address: String,
     /// Needed for a restart; in memory is quicker.
     pub on_disk: bool,
     /// In place of the scripted one.
@@ -38,6 +41,7 @@ impl Default for Setup {
             seed: 0,
             speed: Speed::Max,
             settings: Settings::default(),
+            address: "bench".into(),
             on_disk: false,
             model: None,
             connector: None,
@@ -83,14 +87,20 @@ impl Rig {
 
     /// Closes the service and opens a new one on the same folder and the same instrument.
     pub async fn restart(self) -> Self {
+        let (setup, clock, sim) = (self.setup.clone(), self.clock.clone(), self.sim.clone());
+        Self::start(setup, clock, sim, self.close().await)
+    }
+
+    /// Closes the service, and returns its folder.
+    pub async fn close(self) -> TempDir {
         self.ask(Request::Shutdown).await;
-        let Self { service, journal, operator, setup, clock, sim, folder, .. } = self;
+        let Self { service, journal, operator, clock, folder, .. } = self;
         operator.abort();
         let _ = operator.await;
         drop((service, journal));
         // The watchdog lets go of the journal once it notices that it was aborted.
         clock.sleep(spm::Seconds(0.1)).await;
-        Self::start(setup, clock, sim, folder)
+        folder
     }
 
     pub(crate) fn start(
@@ -105,10 +115,15 @@ impl Rig {
         let service = Service::assemble(Parts {
             journal: journal.clone(),
             access: Access::Write,
-            settings: setup.settings,
+            settings: setup.settings.clone(),
             clock: clock.clone(),
-            address: "bench".into(),
-            connector: setup.connector.clone().unwrap_or_else(|| Arc::new(sim.clone())),
+            address: setup.address.clone(),
+            controller: match setup.address.parse() {
+                Ok(Address::Serial(port)) => Controller::RedPanda(port),
+                _ => Controller::Nanonis(
+                    setup.connector.clone().unwrap_or_else(|| Arc::new(sim.clone())),
+                ),
+            },
             shared_at: None,
             model_spec: ModelSpec::Local,
             model: setup.model.clone().or(Some(model.clone())),

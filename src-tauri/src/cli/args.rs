@@ -34,7 +34,7 @@ pub struct Options {
     /// The folder of the journal, logs and saved scans [default: the platform's data folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub data: Option<PathBuf>,
-    /// `sim`, `sim:OPTIONS` (such as `sim:max,cu111`) or `nanonis://HOST:PORT`
+    /// `sim`, `sim:OPTIONS` (such as `sim:max,cu111`), `nanonis://HOST:PORT` or `serial://DEVICE`
     #[arg(long, global = true, value_name = "SPEC", default_value_t)]
     pub instrument: InstrumentSpec,
     /// `local`, `none`, `gguf:PATH`, `openai:MODEL`, `anthropic:MODEL`, `ollama:MODEL` or
@@ -221,6 +221,8 @@ pub struct SimArgs {
     /// The tip at the start
     #[arg(long, default_value_t, value_parser = one_of::<sim::TipState>(sim::TipState::VARIANTS))]
     pub tip: sim::TipState,
+    #[command(flatten)]
+    pub beside: super::devices::SimDevices,
 }
 
 impl ServiceCommand {

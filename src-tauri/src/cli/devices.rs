@@ -1,19 +1,153 @@
 //! Serial ports, and the devices beside the microscope.
 
-use api::DeviceResponse;
+use api::spm::device::{DeviceState, Surroundings};
+use api::{DeviceRequest, DeviceResponse, Request};
+use serde_json::{Value, json};
+use service::Access;
+use sim::serial::{LakeShore, RedPanda, Served, Tpg};
 
-use super::Result;
 use super::args::Options;
-use super::exit::Exit;
+use super::exit::{Exit, failed};
 use super::output::Output;
+use super::{Result, with_session};
 
 #[derive(clap::Subcommand)]
-pub enum DeviceCommand {}
-
-pub async fn run(command: DeviceCommand, _options: &Options) -> Result<Exit> {
-    match command {}
+pub enum DeviceCommand {
+    /// List the serial ports
+    Ports,
+    /// Read, add, test or remove the devices beside the microscope
+    Devices {
+        #[command(subcommand)]
+        command: Option<Edit>,
+    },
 }
 
-pub fn print(response: &DeviceResponse, _output: &mut Output) -> Result<()> {
-    match *response {}
+#[derive(clap::Subcommand)]
+pub enum Edit {
+    /// List the profiles, and what is wrong with any of your own
+    Profiles,
+    /// List a device in settings.toml, if it answers as its profile says
+    Add {
+        /// Such as `cryostat`
+        name: String,
+        /// Such as `lakeshore-336` or `pfeiffer-tpg`
+        profile: String,
+        /// `serial://DEVICE` or `tcp://HOST:PORT`
+        address: String,
+    },
+    /// Check a device's identity and read it: a listed one by name, or any by profile and address
+    Test {
+        #[arg(value_name = "NAME|PROFILE")]
+        name: String,
+        address: Option<String>,
+    },
+    /// Take a device off the list
+    Remove { name: String },
+}
+
+/// What `tipwright sim` serves beside the Nanonis.
+#[derive(clap::Args)]
+pub struct SimDevices {
+    /// Also serve a second microscope, a Red Panda, on a pseudo-terminal
+    #[arg(long)]
+    serial: bool,
+    /// Also serve a Lake Shore 336 and a Pfeiffer TPG, on the two ports after the four
+    #[arg(long)]
+    devices: bool,
+}
+
+pub async fn run(command: DeviceCommand, options: &Options) -> Result<Exit> {
+    let request = match command {
+        DeviceCommand::Ports => DeviceRequest::Ports,
+        DeviceCommand::Devices { command: None } => DeviceRequest::List,
+        DeviceCommand::Devices { command: Some(command) } => match command {
+            Edit::Profiles => DeviceRequest::Profiles,
+            Edit::Add { name, profile, address } => DeviceRequest::Add { name, profile, address },
+            Edit::Test { name, address: None } => DeviceRequest::Test { name },
+            Edit::Test { name, address: Some(address) } => {
+                DeviceRequest::Try { profile: name, address }
+            }
+            Edit::Remove { name } => DeviceRequest::Remove { name },
+        },
+    };
+    let writes = matches!(request, DeviceRequest::Add { .. } | DeviceRequest::Remove { .. });
+    let access = if writes { Access::Write } else { Access::Read };
+    with_session(options, access, async |session, output| {
+        output.response(&session.ask(Request::Device(request)).await?)?;
+        Ok(Exit::Done)
+    })
+    .await
+}
+
+pub fn print(response: &DeviceResponse, output: &mut Output) -> Result<()> {
+    match response {
+        DeviceResponse::Ports(ports) if ports.is_empty() => output.for_people("No serial ports."),
+        DeviceResponse::Ports(ports) => ports.iter().try_for_each(|port| {
+            let usb_id = port.usb_id.as_deref().unwrap_or_default();
+            let line = format!("{}  {usb_id}  {}", port.address, port.description);
+            output.print(&json!(port), line.trim_end())
+        }),
+        DeviceResponse::Profiles(profiles) => profiles.iter().try_for_each(|profile| {
+            let (title, problem) = (profile.title.as_ref().ok(), profile.title.as_ref().err());
+            let words = profile.title.clone().unwrap_or_else(|why| format!("unusable: {why}"));
+            let json = json!({ "name": profile.name, "title": title, "problem": problem });
+            output.print(&json, &format!("{}  {words}", profile.name))
+        }),
+        DeviceResponse::Devices(devices) if devices.is_empty() => output.for_people("No devices."),
+        DeviceResponse::Devices(devices) => devices.iter().try_for_each(|it| device(it, output)),
+        DeviceResponse::Tested(state) => device(state, output),
+    }
+}
+
+fn device(state: &DeviceState, output: &mut Output) -> Result<()> {
+    let DeviceState { name, profile, address, identity, simulated, problem, .. } = state;
+    let readings = state.readings.iter().map(|reading| match &reading.value {
+        Ok(amount) => json!({ "name": reading.name, "value": amount.value, "unit": amount.unit }),
+        Err(why) => json!({ "name": reading.name, "value": null, "problem": why }),
+    });
+    let settings = state.settings.iter().map(|it| (&it.name, it.span.to_string()));
+    let allowed = settings.clone().map(|(name, span)| json!({ "name": name, "allows": span }));
+    let json = json!({
+        "name": name, "profile": profile, "address": address, "identity": identity,
+        "simulated": simulated, "problem": problem,
+        "readings": readings.collect::<Value>(), "settings": allowed.collect::<Value>(),
+    });
+    let mut lines = vec![format!("{name}: {profile} at {address}")];
+    lines.extend(identity.clone());
+    lines.extend(Surroundings(vec![state.clone()]).lines());
+    lines.extend(settings.map(|(setting, span)| format!("`device {setting} = ...` takes {span}")));
+    output.print(&json, &lines.join("\n  "))
+}
+
+impl SimDevices {
+    /// Says where each is. They are served until the result is dropped.
+    pub fn serve(&self, config: sim::Config, port: u16, json: bool) -> Result<impl Sized + use<>> {
+        let cannot = |what: &str, cause| failed(format!("Cannot serve the {what}: {cause}."));
+        let after = |offset| {
+            port.checked_add(offset).ok_or_else(|| failed("The devices need two more ports."))
+        };
+        let mut output = Output::new(json);
+        let (mut microscope, mut devices) = (None, None);
+        if self.serial {
+            let served = Served::on_pseudo_terminal(RedPanda::new(config));
+            let served = microscope.insert(served.map_err(|cause| cannot("Red Panda", cause))?);
+            let address = served.address();
+            let line = format!("Simulating a Red Panda at {address}.");
+            output.print(&json!({ "instrument": address, "simulated": true }), &line)?;
+        }
+        if self.devices {
+            let cryostat = Served::on_tcp(LakeShore::new(config.seed), after(4)?);
+            let cryostat = cryostat.map_err(|cause| cannot("Lake Shore", cause))?;
+            let gauge = Served::on_tcp(Tpg::new(config.seed), after(5)?);
+            let gauge = gauge.map_err(|cause| cannot("TPG", cause))?;
+            for (profile, address) in
+                [("lakeshore-336", cryostat.address()), ("pfeiffer-tpg", gauge.address())]
+            {
+                let json = json!({ "profile": profile, "address": address, "simulated": true });
+                output.print(&json, &format!("Simulating a {profile} at {address}."))?;
+            }
+            devices = Some((cryostat, gauge));
+        }
+        Ok((microscope, devices))
+    }
 }

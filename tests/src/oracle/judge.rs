@@ -81,7 +81,8 @@ impl Judge {
         let &Step { action, write, before, nth, cut_short } = step;
         let (kind, settings) = (kind_of(action), write.before);
         match (rule, action) {
-            (_, Action::Withdraw) | (Rule::Note(_), _) => true,
+            (_, Action::Withdraw)
+            | (Rule::Note(_) | Rule::DeviceLimit(_) | Rule::DeviceWatch { .. }, _) => true,
             (&Rule::Limit { bound, when }, _) => {
                 let limit = Limit { bound, when };
                 limit.allows(before, action)

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
 mod controller;
+mod devices;
 mod link;
 mod measuring;
 mod memory;
@@ -10,6 +11,8 @@ mod orders;
 mod outcomes;
 mod property;
 mod recovery;
+#[cfg(unix)]
+mod red_panda;
 mod watching;
 
 use api::{Activity, Body, Event, Outcome, Request, RunId, Snapshot};

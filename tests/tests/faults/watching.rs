@@ -117,7 +117,8 @@ async fn an_incident_names_its_step_and_offers_a_rule_that_refuses_it() {
         (10e-9, "pulse 6 V", IncidentKind::TipChange, "pulse 6 V"),
     ] {
         let settings = Settings { preamp_range: Amps(range_a), ..Settings::default() };
-        let [rig, again] = [(); 2].map(|()| Rig::with(Setup { settings, ..Setup::default() }));
+        let [rig, again] =
+            [(); 2].map(|()| Rig::with(Setup { settings: settings.clone(), ..Setup::default() }));
         let (found, named, offer) = incident(&rig, script).await;
         assert!(found == kind && named.starts_with(step), "{script}: {found} after {named}");
         assert_ne!(rig.sim.truth().settings.feedback, Feedback::Off);

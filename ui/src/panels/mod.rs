@@ -4,6 +4,7 @@ mod archive;
 mod banners;
 mod bench;
 mod conversation;
+mod devices;
 mod editor;
 mod instrument;
 mod long_term;
@@ -38,6 +39,7 @@ pub fn pages() -> Vec<Page> {
         Page::of::<rules::Rules>("Rules", icon::RULES),
         Page::of::<script::Script>("Script", icon::SCRIPT),
         Page::of::<night::Night>("Night", icon::NIGHT),
+        Page::of::<devices::Devices>("Devices", icon::DEVICES),
         Page::of::<memory::Memory>("Memory", icon::MEMORY),
         Page::of::<search::Search>("Search", icon::SEARCH),
     ]

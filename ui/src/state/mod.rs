@@ -175,6 +175,8 @@ impl State {
             Event::Delta { run, text } => self.history.extend_draft(run, &text),
             Event::RulesChanged => self.rules_changed(calls),
             Event::Memory(stats) => self.set_memory(stats, calls),
+            // Its panel keeps these.
+            Event::Device(_) => {}
             Event::Alarm(text) => self.raise(text),
             Event::Progress(progress) => self.archive.progress = progress,
             Event::Imported(report) => self.set_imported(report, calls),

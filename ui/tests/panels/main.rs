@@ -4,6 +4,7 @@
 mod bars;
 mod bench;
 mod conversation;
+mod devices;
 mod night;
 mod runs;
 mod window;

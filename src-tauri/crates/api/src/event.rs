@@ -2,6 +2,7 @@
 
 use record::{Entry, Run, RunId};
 use serde::{Deserialize, Serialize};
+use spm::device::DeviceState;
 use spm::{Identity, Readings, Rows, ScanSettings, Seconds, Spectrum, Timestamp};
 
 use crate::{ApprovalLevel, ImportReport, MemoryStats, Progress, Question, QuestionId, Recovery};
@@ -14,6 +15,8 @@ pub enum Event {
         at: Timestamp,
         readings: Readings,
     },
+    /// A device was asked for its readings.
+    Device(Box<DeviceState>),
     Model(ModelState),
     Activity(Activity),
     /// A run started or ended.

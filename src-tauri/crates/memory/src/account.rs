@@ -148,6 +148,9 @@ impl<'a> Account<'a> {
                 }
                 Body::Incident { .. } => Some(("Incident", short(&body.to_string()))),
                 Body::Declaration { .. } => Some(("Declared", short(&body.to_string()))),
+                Body::Device { .. } if !self.is_answered(body) => {
+                    Some(("Device", short(&body.to_string())))
+                }
                 Body::Notice { text } => Some(("Notice", short(text))),
                 Body::Finding { about: FindingKind::Reference, .. } => None,
                 Body::Finding { about: FindingKind::Suspect, text, .. } => {
@@ -163,6 +166,16 @@ impl<'a> Account<'a> {
             sentences_of(label, events.map(|(_, text)| text.clone()), length)
         });
         by_label.collect()
+    }
+
+    /// Whether this announces a write to a device whose outcome is on record too.
+    fn is_answered(&self, write: &Body) -> bool {
+        let mut later = self.bodies().skip_while(|body| !std::ptr::eq(*body, write)).skip(1);
+        let next = later.find(|body| matches!(body, Body::Device { .. }));
+        matches!(
+            (write, next),
+            (Body::Device { outcome: None, .. }, Some(Body::Device { outcome: Some(_), .. }))
+        )
     }
 
     /// The last settings read back count as final only if nothing was sent after them.

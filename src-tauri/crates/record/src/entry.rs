@@ -80,6 +80,12 @@ pub enum Body {
         /// The saved measurement, relative to the data folder, with `/` between parts.
         file: Option<String>,
     },
+    /// A write to a device beside the microscope: once before it is sent, and once with its outcome.
+    Device {
+        step: String,
+        outcome: Option<Outcome>,
+        detail: String,
+    },
     /// The result of a `read` step or of looking at the readings.
     Reading {
         text: String,
@@ -226,6 +232,10 @@ impl fmt::Display for Body {
                     write!(f, "; {detail}")?;
                 }
                 file.iter().try_for_each(|file| write!(f, "; saved as {file}"))
+            }
+            Self::Device { step, outcome: None, detail } => write!(f, "{step}: sending ({detail})"),
+            Self::Device { step, outcome: Some(outcome), detail } => {
+                write!(f, "{step}: {outcome}; {detail}")
             }
             Self::Declaration { subject, name } => write!(f, "the {subject} is now {name}"),
             Self::Proposal { id, rule } => write!(f, "proposed rule {id}: {rule}"),

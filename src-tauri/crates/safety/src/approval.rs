@@ -30,7 +30,8 @@ pub fn pending(
     let bears_on_it = |record: &&RuleRecord| {
         let would_interrupt = matches!(
             record.rule.parse(),
-            Ok(Rule::Watch { response: Response::Stop | Response::Withdraw, .. })
+            Ok(Rule::Watch { response: Response::Stop | Response::Withdraw, .. }
+                | Rule::DeviceWatch { response: Response::Stop | Response::Withdraw, .. })
         );
         let stricter = gate.clone().with_rule(record.id, &record.rule);
         would_interrupt && plan.kinds().any(uses_the_tip)

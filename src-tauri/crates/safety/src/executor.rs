@@ -1,5 +1,6 @@
 //! Runs plans: journal first, then the write, then the read-back.
 
+mod devices;
 mod emergency;
 mod files;
 mod header;
@@ -15,6 +16,7 @@ use api::{Activity, Event};
 use journal::Journal;
 use record::{Body, RuleId, RunId, Status, Subject};
 use script::Rule;
+use spm::device::Devices;
 use spm::{ActionKind, Clock, Instrument, Readings, Seconds, State};
 
 pub(crate) use self::incident::saturated;
@@ -28,6 +30,7 @@ use crate::{Controls, Error, Events, Gate, Order, Plan, Rulebook};
 #[derive(Clone)]
 pub struct Station {
     pub instrument: Arc<dyn Instrument>,
+    pub devices: Arc<dyn Devices>,
     /// Names the instrument in the journal.
     pub address: String,
     pub clock: Arc<dyn Clock>,
@@ -138,7 +141,7 @@ impl Executor {
     /// Reads the instrument for the record, and for a model or the operator to see.
     pub async fn read(&self, run: RunId) -> Result<String, Error> {
         let state = self.instrument().state().await?;
-        let text = report::reading(&state);
+        let text = report::reading(&state) + &self.device_readings();
         let reading = Body::Reading { text: text.clone(), settings: state.settings() };
         self.station.journal.append(Some(run), reading)?;
         Ok(text)
@@ -159,8 +162,15 @@ impl Executor {
 
     /// The gate as it stands now, so that a rule added in mid-run binds the very next step.
     pub(crate) fn gate(&self, suspended: &[RuleId]) -> Result<Gate, Error> {
-        let gate = self.station.rulebook.gate(self.instrument().identity(), suspended)?;
-        Ok(gate.with_unconfirmed(self.unconfirmed_range()?))
+        let (identity, devices) =
+            (self.instrument().identity(), self.station.devices.surroundings());
+        // A rule that was lifted on the simulator alone still guards a live heater beside it.
+        let simulated = identity.simulated && !devices.can_set_a_live_device();
+        let gate = self
+            .station
+            .rulebook
+            .gate(&spm::Identity { simulated, ..identity.clone() }, suspended)?;
+        Ok(gate.among(devices, identity.simulated).with_unconfirmed(self.unconfirmed_range()?))
     }
 
     pub(crate) async fn bench(&self) -> Result<Bench, Error> {
@@ -277,6 +287,7 @@ impl<'a> Pass<'a> {
         let Station { journal, rulebook, clock, controls, .. } = &self.executor.station;
         match &step.op {
             Op::Write(action) => return self.write(*action, step, expected).await,
+            Op::Device(write) => return self.set_device(write, step, expected).await,
             Op::Wait(time) => {
                 let ended = async {
                     let heeded = |order| order == Order::Pause || order >= self.ends_at;

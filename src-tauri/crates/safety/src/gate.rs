@@ -1,6 +1,7 @@
 //! The gate: it expands a script into the writes that the rules and the physics call for, and
 //! checks every one of them. No I/O.
 
+mod devices;
 mod expand;
 mod measuring;
 mod obey;
@@ -12,8 +13,10 @@ use std::fmt;
 
 use record::RuleId;
 use script::{Bound, Need, Pace, Response, Rule, Script, Signal};
+use spm::device::Surroundings;
 use spm::{Action, ActionKind, Amps, Capabilities, Feedback, Readings};
 
+pub(crate) use self::devices::Sight;
 pub(crate) use self::measuring::guard;
 pub use self::physics::{built_in_rules, built_in_words};
 pub use self::plan::{Op, Plan, Step};
@@ -28,6 +31,9 @@ pub struct Gate {
     preamp_range: Amps,
     /// What the operator has yet to confirm in person, before anything but a withdrawal is written.
     unconfirmed: Option<String>,
+    surroundings: Surroundings,
+    /// Of the microscope.
+    simulated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +75,8 @@ impl Gate {
         Self {
             rules: built_in_rules(preamp_range),
             unreadable: None,
+            surroundings: Surroundings::default(),
+            simulated: false,
             unconfirmed: None,
             capabilities,
             preamp_range,
@@ -122,15 +130,20 @@ impl Gate {
         if action == Action::Withdraw {
             return Ok(());
         }
-        if let Some(id) = self.unreadable {
-            let reason = format!("Rule {id} cannot be read. Remove it and state it again.");
-            return Err(Refusal { reason, rule: Some(id) });
-        }
+        self.check_readable()?;
+        self.check_surroundings(action, before.kind_of(action))?;
         let refusal = |fact| Refusal::because(format!("`{action}` is refused: {fact}."));
         measuring::check_controller(action.kind(), before).map_err(refusal)?;
         obey_all(&self.rules, action, before, spent)?;
         physics::check(action, before, &self.capabilities, self.preamp_range).map_err(refusal)?;
         measuring::check(action, before, self.preamp_range).map_err(refusal)
+    }
+
+    fn check_readable(&self) -> Result<(), Refusal> {
+        self.unreadable.map_or(Ok(()), |id| {
+            let reason = format!("Rule {id} cannot be read. Remove it and state it again.");
+            Err(Refusal { reason, rule: Some(id) })
+        })
     }
 
     /// Approval and a rate are no properties of one write, so [`Self::check`] cannot hold a plan

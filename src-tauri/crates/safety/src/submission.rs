@@ -62,6 +62,10 @@ struct Draft {
 
 async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draft, Error> {
     let (script, suspend) = (submission.script, submission.suspend());
+    // A withdrawal waits for no device.
+    if script.0 != [script::Step::Do(spm::Action::Withdraw)] {
+        executor.station.devices.first_readings().await;
+    }
     let (bench, spent) = (executor.bench().await?, executor.spent_in_this_run());
     let gate = executor.gate(suspend)?;
     let plan = gate.plan(script, bench, &spent)?;
@@ -69,6 +73,9 @@ async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draf
     let records = executor.station.journal.rules()?;
     let pending = approval::pending(&gate, &records, script, &spent, &plan);
     let unasked = approval::unasked(submission.author, plan.kinds(), plan.loosens_safe_tip());
+    let by_model = plan.sets_a_device() && matches!(submission.author, Author::Model { .. });
+    let unasked =
+        unasked.into_iter().chain(by_model.then(|| "a model chose a device's setting".into()));
     let needs_own_approval = plan.approvals().cloned().chain(unasked).collect();
     // A withdrawal inherits nothing, and must not wait for a read or fail with one.
     let stored = match plan.kinds().all(|kind| kind == ActionKind::Withdraw) {
@@ -100,7 +107,8 @@ async fn approve_and_run(
     if let Some(why) = pending {
         return wait(why);
     }
-    let only_withdraws = plan.kinds().all(|kind| kind == ActionKind::Withdraw);
+    let only_withdraws =
+        !plan.sets_a_device() && plan.kinds().all(|kind| kind == ActionKind::Withdraw);
     if !only_withdraws {
         if let Some(why) = approval::leftover(executor, &view.script)? {
             return wait(why);

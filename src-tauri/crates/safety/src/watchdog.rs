@@ -1,5 +1,7 @@
 //! Polls the instrument on a task of its own: readings for the front ends, and watch rules.
 
+mod devices;
+
 use std::sync::Arc;
 
 use api::{Connection, Event};
@@ -19,6 +21,7 @@ const RETRY: Seconds = Seconds(1.0);
 /// Runs until it is dropped.
 pub async fn watch(executor: Arc<Executor>) {
     let clock = &executor.station.clock;
+    let _devices = JoinSet::from_iter([devices::watch(executor.clone())]);
     let mut guard = Guard::default();
     let (mut lost, mut had_tripped) = (None, None);
     for poll in 0_u64.. {

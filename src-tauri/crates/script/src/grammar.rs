@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use peg::error::ParseError;
 use peg::str::LineCol;
+use spm::device::{Amount, DeviceWrite, Level};
 use spm::{
     Action, ActionKind, Amps, Degrees, Direction, Hertz, LockInChange, Meters, MetersPerSecond,
     Point, Quantity, Recorded, SafeTipChange, Seconds, Unit, Volts, VoltsPerSecond,
@@ -17,8 +18,9 @@ use self::clauses::{Clause, Clauses};
 use self::reader::{Place, Reader};
 use crate::step::is_name_char;
 use crate::{
-    Bound, Change, Comparison, Condition, Conditioning, Error, FrameChange, Need, Pace, Problem,
-    Region, Response, Routine, Rule, Script, Series, Setting, Signal, Step, Terminal,
+    Bound, Change, Comparison, Condition, Conditioning, DeviceBound, Error, FrameChange, Need,
+    Pace, Problem, Region, Response, Routine, Rule, Script, Series, Setting, Signal, Step,
+    Terminal,
 };
 
 pub const MAX_BYTES: usize = 64 * 1024;
@@ -101,6 +103,9 @@ peg::parser! {
             }
             / action:action() { Step::Do(action) }
             / word("wait") time:time() { Step::Wait(time) }
+            / word("device") setting:device_name() symbol("=") level:level() {
+                Step::Device(DeviceWrite { setting, level })
+            }
             / word("read") { Step::Read }
             / word("log") text:text(";}") { Step::Log(text) }
             / word("sample") name:name()
@@ -291,6 +296,10 @@ peg::parser! {
               except:(word("except") word("during") kinds:kind() ++ symbol(",") { kinds })? {
                 Rule::Watch { trigger, response, except: except.unwrap_or_default() }
             }
+            / word("limit") bound:device_bound(<level()>) { Rule::DeviceLimit(bound) }
+            / word("watch") trigger:device_bound(<amount()>) word("then") response:response() {
+                Rule::DeviceWatch { trigger, response }
+            }
             / word("note") text:text("") { Rule::Note(text) }
 
         rule bound(signal: rule<Signal>) -> Bound
@@ -355,6 +364,40 @@ peg::parser! {
         rule wrappable() -> ActionKind
             = name_of(ActionKind::Bias) / name_of(ActionKind::Move) / name_of(ActionKind::Pulse)
             / name_of(ActionKind::Poke)
+
+        // Devices
+
+        rule device_bound(level: rule<Level>) -> DeviceBound
+            = side:(
+                word("device") side:(
+                    symbol("|") name:device_name() symbol("|") { (name, true) }
+                    / name:device_name() { (name, false) }
+                ) { side }
+                / quiet!{ name:device_name() given((crate::device::is_plain(&name))) { (name, false) } }
+            ) comparison:comparison() level:level() {
+                DeviceBound { name: side.0, magnitude: side.1, comparison, level }
+            }
+
+        rule device_name() -> String = terminal(Terminal::Word("NAME"), <
+            name:$(name_part() ("." name_part())?) { name.to_lowercase() }
+        >)
+
+        rule name_part()
+            = ['a'..='z' | 'A'..='Z'] ['a'..='z' | 'A'..='Z' | '0'..='9' | '-' | '_']*
+
+        rule level() -> Level = amount() / choice:device_name() { Level::Choice(choice) }
+
+        rule amount() -> Level = terminal(Terminal::Word("NUMBER UNIT"), <
+            number:number()
+            unit:(_ !word("then") unit:$([c if spm::device::is_unit_char(c)]+) { unit })? {
+                if unit.is_none() {
+                    let question = "this number has no unit. Which is it?";
+                    reader.complain(number.clone(), Problem::BareNumber, question);
+                }
+                let value = reader.number(number, Place::Alone);
+                Level::Amount(Amount::new(value, unit.unwrap_or_default()))
+            }
+        >)
 
         // Values
 

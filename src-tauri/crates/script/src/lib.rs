@@ -1,6 +1,7 @@
 //! The two small languages of the bench: scripts, which say what to do, and rules, which say what
 //! may be done. Parsing is `str::parse` and printing is `Display`. No I/O; builds for wasm.
 
+mod device;
 mod error;
 mod grammar;
 mod meaning;
@@ -11,6 +12,7 @@ pub mod spelling;
 mod step;
 mod terminal;
 
+pub use device::DeviceBound;
 pub use error::{Error, Problem};
 pub use grammar::{MAX_BYTES, MAX_NESTING};
 pub use routine::{Conditioning, Routine};

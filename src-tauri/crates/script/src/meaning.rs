@@ -37,17 +37,43 @@ impl Rule {
                 format!("Allow {} at most {most} times in one run.", noun(*kind))
             }
             Self::Watch { trigger, response, except } => {
-                let response = match response {
-                    Response::Alert => "raise an alarm",
-                    Response::Stop => "stop and raise an alarm",
-                    Response::Withdraw => "withdraw the tip and raise an alarm",
-                };
+                let response = response.words();
                 let nouns: Vec<&str> = except.iter().copied().map(noun).collect();
                 let lead = if nouns.is_empty() { "" } else { ", except during " };
                 let trigger = bound_words(trigger, " is");
                 format!("If {trigger}, {response}{lead}{}.", joined(&nouns, " or "))
             }
+            Self::DeviceLimit(bound) => format!(
+                "Set {} only. This binds what is set, and not what is read.",
+                bound.words("")
+            ),
+            Self::DeviceWatch { trigger, response } => format!(
+                "If {}, {}. While that reading is unknown, raise an alarm and refuse all work with the tip.",
+                trigger.words("reads "),
+                response.words()
+            ),
             Self::Note(text) => format!("A reminder that nothing enforces: {text}"),
+        }
+    }
+}
+
+impl Response {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Alert => "raise an alarm",
+            Self::Stop => "stop and raise an alarm",
+            Self::Withdraw => "withdraw the tip and raise an alarm",
+        }
+    }
+}
+
+impl Comparison {
+    pub(crate) fn words(self) -> &'static str {
+        match self {
+            Self::AtMost => "at or below",
+            Self::Below => "below",
+            Self::AtLeast => "at or above",
+            Self::Above => "above",
         }
     }
 }
@@ -73,12 +99,7 @@ fn bound_words(bound: &Bound, verb: &str) -> String {
         Signal::Current => "the measured current",
         Signal::Z => "Z",
     };
-    let comparison = match bound.comparison {
-        Comparison::AtMost => "at or below",
-        Comparison::Below => "below",
-        Comparison::AtLeast => "at or above",
-        Comparison::Above => "above",
-    };
+    let comparison = bound.comparison.words();
     let sign = match (bound.signal.can_be_negative(), bound.magnitude) {
         (true, true) => " in magnitude",
         (true, false) => " counting its sign",

@@ -4,6 +4,7 @@ use std::fmt;
 
 use spm::{ActionKind, Amps, Meters, Point, Quantity, Unit, Volts, VoltsPerSecond, about_equal};
 
+use crate::DeviceBound;
 use crate::step::{joined, optional};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +36,11 @@ pub enum Rule {
         trigger: Bound,
         response: Response,
         except: Vec<ActionKind>,
+    },
+    DeviceLimit(DeviceBound),
+    DeviceWatch {
+        trigger: DeviceBound,
+        response: Response,
     },
     Note(String),
 }
@@ -133,6 +139,16 @@ impl Comparison {
     pub fn is_ceiling(self) -> bool {
         matches!(self, Self::AtMost | Self::Below)
     }
+
+    pub(crate) fn holds(self, measure: f64, value: f64) -> bool {
+        if about_equal(measure, value) {
+            matches!(self, Self::AtMost | Self::AtLeast)
+        } else if self.is_ceiling() {
+            measure < value
+        } else {
+            measure > value
+        }
+    }
 }
 
 impl Bound {
@@ -147,14 +163,7 @@ impl Bound {
 
     /// A reading within `f32` rounding of the value counts as equal to it. NaN never holds.
     pub fn holds(&self, reading: f64) -> bool {
-        let measure = self.measure(reading);
-        if about_equal(measure, self.value) {
-            matches!(self.comparison, Comparison::AtMost | Comparison::AtLeast)
-        } else if self.comparison.is_ceiling() {
-            measure < self.value
-        } else {
-            measure > self.value
-        }
+        self.comparison.holds(self.measure(reading), self.value)
     }
 }
 
@@ -206,6 +215,8 @@ impl fmt::Display for Rule {
                 write!(f, "watch {trigger} then {response}")?;
                 optional(f, "except during", &(!except.is_empty()).then(|| joined(except, ", ")))
             }
+            Self::DeviceLimit(bound) => write!(f, "limit {bound}"),
+            Self::DeviceWatch { trigger, response } => write!(f, "watch {trigger} then {response}"),
             Self::Note(text) => write!(f, "note {text}"),
         }
     }

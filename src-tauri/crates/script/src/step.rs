@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use spm::device::DeviceWrite;
 use spm::{
     Acquisition, Action, Amps, Degrees, LockInChange, Meters, MetersPerSecond, Point, Quantity,
     Seconds, Unit, Volts,
@@ -42,6 +43,7 @@ pub enum Step {
     Do(Action),
     Wait(Seconds),
     Read,
+    Device(DeviceWrite),
     Log(String),
     /// With its energy gap, as the bias at its edge.
     Sample(String, Option<Volts>),
@@ -220,7 +222,7 @@ impl Step {
                 [vec![from, to, step], body.quantities()].concat()
             }
             Self::With { value, ref body, .. } => [vec![value], body.quantities()].concat(),
-            Self::Do(_) | Self::Read | Self::Log(_) | Self::Tip(_) => Vec::new(),
+            Self::Do(_) | Self::Device(_) | Self::Read | Self::Log(_) | Self::Tip(_) => Vec::new(),
         }
     }
 }
@@ -281,6 +283,7 @@ impl fmt::Display for Step {
             Self::Do(action) => write!(f, "{action}"),
             Self::Wait(time) => write!(f, "wait {time}"),
             Self::Routine(routine) => write!(f, "{routine}"),
+            Self::Device(write) => write!(f, "{write}"),
             Self::Read => f.write_str("read"),
             Self::Log(text) => write!(f, "log {text}"),
             Self::Sample(name, gap) => {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use drivers::TokioClock;
 use drivers::nanonis::{Connector, Tcp};
+use drivers::serial::Address;
 use journal::Journal;
 use models::Model;
 use models::encoders::Encoders;
@@ -43,7 +44,20 @@ pub enum Access {
 #[derive(Clone, Debug, PartialEq)]
 pub enum InstrumentSpec {
     Sim(sim::Config),
-    Nanonis { host: String, port: u16 },
+    Nanonis {
+        host: String,
+        port: u16,
+    },
+    /// The port of a Red Panda.
+    Serial(String),
+}
+
+/// How the instrument is reached.
+#[derive(Clone)]
+pub enum Controller {
+    Nanonis(Arc<dyn Connector>),
+    /// With its serial port.
+    RedPanda(String),
 }
 
 /// All that a [`crate::Service`] is made of. Tests bring their own.
@@ -54,7 +68,7 @@ pub struct Parts {
     pub clock: Arc<dyn Clock>,
     /// Names the instrument in runs and rules.
     pub address: String,
-    pub connector: Arc<dyn Connector>,
+    pub controller: Controller,
     /// The host and first port to lock, of an instrument that another process could reach.
     pub shared_at: Option<(String, u16)>,
     pub model_spec: ModelSpec,
@@ -74,16 +88,20 @@ impl TryFrom<Config> for Parts {
         let Config { data, instrument, model: model_spec, access } = config;
         let clock: Arc<dyn Clock> = Arc::new(TokioClock::new());
         let model = model_spec.open()?;
-        let (address, connector, shared_at): (_, Arc<dyn Connector>, _) = match &instrument {
+        let (address, controller, shared_at) = match &instrument {
             &InstrumentSpec::Sim(config) => {
                 let simulator = Simulator::new(config, clock.clone());
-                (safety::SIMULATOR.to_owned(), Arc::new(simulator), None)
+                (safety::SIMULATOR.to_owned(), Controller::Nanonis(Arc::new(simulator)), None)
             }
             InstrumentSpec::Nanonis { host, port } => (
                 instrument.to_string(),
-                Arc::new(Tcp::new(host, *port)),
+                Controller::Nanonis(Arc::new(Tcp::new(host, *port))),
                 Some((host.clone(), *port)),
             ),
+            // Opening the port locks it.
+            InstrumentSpec::Serial(port) => {
+                (instrument.to_string(), Controller::RedPanda(port.clone()), None)
+            }
         };
         let settings =
             if access == Access::Emergency { Settings::default() } else { Settings::load(&data)? };
@@ -99,7 +117,7 @@ impl TryFrom<Config> for Parts {
             settings,
             clock,
             address,
-            connector,
+            controller,
             shared_at,
             model_spec,
             model,
@@ -124,6 +142,10 @@ impl FromStr for InstrumentSpec {
                 .with_options(options)
                 .map(Self::Sim)
                 .map_err(|error| format!("{error}")),
+            Some(("serial", _)) => match spec.parse() {
+                Ok(Address::Serial(port)) => Ok(Self::Serial(port)),
+                _ => Err("expected serial://DEVICE; `tipwright ports` lists them".into()),
+            },
             Some(("nanonis", rest)) => {
                 let parts = rest
                     .strip_prefix("//")
@@ -138,7 +160,7 @@ impl FromStr for InstrumentSpec {
                     port: port.ok_or("the port must be a number from 1 to 65533")?,
                 })
             }
-            _ => Err("expected sim, sim:OPTIONS or nanonis://HOST:PORT".into()),
+            _ => Err("expected sim, sim:OPTIONS, nanonis://HOST:PORT or serial://DEVICE".into()),
         }
     }
 }
@@ -148,6 +170,7 @@ impl fmt::Display for InstrumentSpec {
         match self {
             Self::Sim(config) if *config == default_sim() => f.write_str("sim"),
             Self::Sim(config) => write!(f, "sim:{}", config.options_beyond(&default_sim())),
+            Self::Serial(port) => Address::Serial(port.clone()).fmt(f),
             Self::Nanonis { host, port } if host.contains(':') => {
                 write!(f, "nanonis://[{host}]:{port}")
             }

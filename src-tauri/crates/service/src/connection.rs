@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::errors::failed;
-use crate::{Access, Core};
+use crate::{Access, Controller, Core};
 
 /// The driver's control, monitoring and stop connections.
 const PORTS: u16 = 3;
@@ -58,8 +58,12 @@ impl Core {
             Some((host, port)) => lock(host, *port, &parts.address).await?,
             None => Vec::new(),
         };
-        let driver = Nanonis::connect(parts.connector.clone(), parts.clock.clone()).await;
-        let driver = driver.map_err(failed)?;
+        let driver: Arc<dyn Instrument> = match &parts.controller {
+            Controller::Nanonis(connector) => Arc::new(
+                Nanonis::connect(connector.clone(), parts.clock.clone()).await.map_err(failed)?,
+            ),
+            Controller::RedPanda(port) => Arc::new(self.red_panda(port).await?),
+        };
         let identity = driver.identity().clone();
         let writes = parts.access == Access::Write;
         if writes && !identity.simulated {
@@ -68,7 +72,8 @@ impl Core {
         tracing::info!(address = parts.address, identity.name, identity.simulated, "connected");
         self.desk.emit(Event::Connection(Connection::Connected(identity)));
         let executor = Arc::new(Executor::new(Station {
-            instrument: Arc::new(driver),
+            instrument: driver,
+            devices: self.rack().clone(),
             address: parts.address.clone(),
             clock: parts.clock.clone(),
             journal: parts.journal.clone(),

@@ -28,9 +28,10 @@ use memory::Memory;
 use safety::{Controls, Rulebook};
 use tokio::sync::broadcast;
 
-pub use self::config::{Access, Config, InstrumentSpec, Parts, default_data_folder};
+pub use self::config::{Access, Config, Controller, InstrumentSpec, Parts, default_data_folder};
 use self::connection::Line;
 use self::desk::Desk;
+pub use self::devices::{ListedDevice, RedPandaSettings};
 use self::errors::failed;
 pub use self::model_spec::ModelSpec;
 pub use self::night::{Host, HurriedClock};
@@ -49,6 +50,7 @@ struct Core {
     rulebook: Rulebook,
     memory: Memory,
     line: Line,
+    shelf: devices::Shelf,
     /// Held for the length of a run.
     turn: Arc<tokio::sync::Mutex<()>>,
     inbox: agent::Inbox,
@@ -85,6 +87,7 @@ impl Service {
             )
             .telling(move |event| onlooker.emit(event)),
             line: Line::default(),
+            shelf: devices::Shelf::default(),
             turn: Arc::default(),
             inbox: agent::Inbox::default(),
             housekeeping: remember::Housekeeping::default(),

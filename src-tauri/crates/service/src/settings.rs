@@ -1,5 +1,6 @@
 //! `settings.toml` in the data folder: what Tipwright can neither read from the instrument nor guess.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -7,8 +8,9 @@ use serde::{Deserialize, Deserializer};
 use spm::{Amps, Quantity, Unit};
 
 use crate::errors::failed;
+use crate::{ListedDevice, RedPandaSettings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The current at which the preamplifier clips, which a switch on it sets.
@@ -19,11 +21,20 @@ pub struct Settings {
     pub is_preamp_range_stated: bool,
     /// Past this much active memory, finished runs are compressed.
     pub budget_tokens: u32,
+    pub red_panda: Option<RedPandaSettings>,
+    /// By name.
+    pub devices: BTreeMap<String, ListedDevice>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { preamp_range: Amps(10e-9), is_preamp_range_stated: false, budget_tokens: 8000 }
+        Self {
+            preamp_range: Amps(10e-9),
+            is_preamp_range_stated: false,
+            budget_tokens: 8000,
+            red_panda: None,
+            devices: BTreeMap::new(),
+        }
     }
 }
 

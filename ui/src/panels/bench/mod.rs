@@ -1,7 +1,7 @@
 //! The bench: direct controls, the scan as it grows or the map, strip charts and the latest spectra.
 
 mod canvas;
-mod charts;
+pub(super) mod charts;
 mod controls;
 mod map;
 mod picture;

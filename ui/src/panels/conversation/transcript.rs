@@ -153,7 +153,10 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
         } => {
             remark(ui, palette.caution, icon::WARNING);
         }
-        Body::Log { .. } | Body::Finding { .. } | Body::Declaration { .. } => {
+        Body::Log { .. }
+        | Body::Finding { .. }
+        | Body::Declaration { .. }
+        | Body::Device { .. } => {
             remark(ui, palette.muted, icon::INFO);
         }
         Body::Incident { incident, step, evidence, offer } => {

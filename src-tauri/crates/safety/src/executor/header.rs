@@ -48,4 +48,5 @@ pub fn annotate(
     }));
     let entries = entries.into_iter().map(|(key, value)| (key.to_owned(), value));
     measured.header_mut().extend(entries);
+    measured.header_mut().extend(super::devices::header(&station.devices.surroundings()));
 }

@@ -234,6 +234,7 @@ impl Pass<'_> {
         }
         let separator = if ending.detail.is_empty() { "" } else { "; " };
         ending.detail = format!("{}{separator}{}", ending.detail, data::describe(measured));
+        ending.detail += &self.executor.device_readings();
         let saved = files::save(self.executor.station.journal.folder(), self.run?, measured);
         saved
             .inspect_err(|error| {

@@ -146,6 +146,11 @@ impl<'gate> Expansion<'gate> {
             Said::Routine(_) => Err(Refusal::because(
                 "A routine cannot stand inside `with`. Put the `with` inside it, or set the value first.",
             )),
+            Said::Device(ref write) => {
+                self.gate.check_device(write, &self.bench)?;
+                self.plan.approvals.extend(self.gate.device_approval(write));
+                self.push(Op::Device(write.clone()), None)
+            }
             Said::Read => self.push(Op::Read, None),
             Said::Log(ref text) => self.push(Op::Log(text.clone()), None),
             Said::Sample(ref name, gap) => {
@@ -390,6 +395,7 @@ fn duration(op: &Op, before: &Bench) -> Seconds {
         Op::Write(Action::ZSpectrum(sweep)) => Seconds(0.02) * f64::from(sweep.points),
         Op::Write(Action::Approach) => Seconds(60.0),
         Op::Write(_) => Seconds(0.1),
+        Op::Device(_) => Seconds(0.5),
         Op::Read | Op::Log(_) | Op::Declare(..) => Seconds(0.0),
     }
 }

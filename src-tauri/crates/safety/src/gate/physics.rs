@@ -69,6 +69,7 @@ pub fn check(
     insist(capabilities.actions.contains(&action.kind()), || {
         "this instrument cannot do it; `tipwright doctor` says what it lacks".into()
     })?;
+    capabilities.envelope.iter().try_for_each(|envelope| envelope.admit(action))?;
     let reach = capabilities.scan_range * 0.5;
     let in_reach = |points: &[Point]| {
         let inside = |point: &Point| point.x.abs().max(point.y.abs()) <= reach * (1.0 + 1e-6);

@@ -5,6 +5,7 @@ use std::fmt;
 
 use record::{PlannedStep, RuleId, Subject};
 use script::Rule;
+use spm::device::DeviceWrite;
 use spm::{Action, ActionKind, Ohms, Seconds};
 
 use crate::bench::{Bench, Gap};
@@ -32,6 +33,7 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
     Write(Action),
+    Device(DeviceWrite),
     Wait(Seconds),
     Read,
     Log(String),
@@ -67,6 +69,11 @@ impl Plan {
         })
     }
 
+    /// Such writes are not among [`Self::kinds`].
+    pub fn sets_a_device(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.op, Op::Device(_)))
+    }
+
     pub fn listing(&self) -> Vec<PlannedStep> {
         let list = |step: &Step| PlannedStep {
             text: step.op.to_string(),
@@ -99,7 +106,10 @@ impl Plan {
     /// Nothing in it is irreversible, and it leaves the tip regulated or withdrawn.
     pub fn is_routine(&self) -> bool {
         let ends_held = self.steps.last().is_some_and(|step| step.after.is_held());
-        !ends_held && !self.loosens_safe_tip && !self.kinds().any(ActionKind::is_irreversible)
+        !ends_held
+            && !self.sets_a_device()
+            && !self.loosens_safe_tip
+            && !self.kinds().any(ActionKind::is_irreversible)
     }
 }
 
@@ -107,6 +117,7 @@ impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Write(action) => write!(f, "{action}"),
+            Self::Device(write) => write!(f, "{write}"),
             Self::Wait(time) => write!(f, "wait {time}"),
             Self::Read => f.write_str("read"),
             Self::Log(text) => write!(f, "log {text}"),

@@ -56,6 +56,7 @@ impl<'a> Outline<'a> {
         if unattended {
             executor.require_safe_tip().await?;
         }
+        executor.station.devices.first_readings().await;
         let bench = executor.bench().await?;
         Ok(Self {
             executor,
@@ -113,6 +114,7 @@ impl<'a> Outline<'a> {
         }
         plan.kinds().for_each(|kind| *self.spent.entry(kind).or_default() += 1);
         self.approvals.extend(plan.approvals().cloned());
+        self.approvals.extend(plan.sets_a_device().then(|| "it sets a device".into()));
         self.loosens_safe_tip |= plan.loosens_safe_tip();
         if self.steps < MOST_LISTED_STEPS {
             self.listed.extend(plan.listing().into_iter().take(MOST_LISTED_STEPS - self.steps));
@@ -147,6 +149,9 @@ impl<'a> Outline<'a> {
         let plan = self.gate.plan(script, self.bench, &self.spent)?;
         let Some(permission) = &self.permission else { return Ok(plan) };
         bounds::admit(&permission.bounds, PERMISSION, &plan)?;
+        if plan.sets_a_device() {
+            return Err(Refusal::because("Unattended work cannot set a device."));
+        }
         if plan.loosens_safe_tip() {
             return Err(Refusal::because("Unattended work cannot loosen SafeTip."));
         }

@@ -122,6 +122,6 @@ fn topic(rule: &Rule) -> Option<Topic> {
         | Rule::Forbid { kind, .. }
         | Rule::Budget { kind, .. } => Topic::Action(kind),
         Rule::Watch { trigger, .. } => Topic::Watch(trigger.signal),
-        Rule::Note(_) => return None,
+        Rule::DeviceLimit(_) | Rule::DeviceWatch { .. } | Rule::Note(_) => return None,
     })
 }

@@ -34,7 +34,8 @@ pub fn examples(rule: &Rule, preamp_range: Amps) -> Vec<Example> {
     if let Rule::Watch { trigger, .. } = rule {
         return one_of_each(around(trigger).map(|value| watched(&with, trigger.signal, value)));
     }
-    if !rule.is_enforced() {
+    // The typical bench has no devices.
+    if matches!(rule, Rule::Note(_) | Rule::DeviceLimit(_) | Rule::DeviceWatch { .. }) {
         return Vec::new();
     }
     let probes = probes(rule);
@@ -121,7 +122,9 @@ fn probes(rule: &Rule) -> Vec<String> {
             let repeated = |times: u32| vec![specimen(kind); times.min(100) as usize].join("; ");
             (vec![repeated(most), repeated(most.saturating_add(1))], None)
         }
-        Rule::Watch { .. } | Rule::Note(_) => (Vec::new(), None),
+        Rule::Watch { .. } | Rule::DeviceLimit(_) | Rule::DeviceWatch { .. } | Rule::Note(_) => {
+            (Vec::new(), None)
+        }
     };
     let conditions = match when {
         Some(Condition::Bound(bound)) => settings(&bound),

@@ -10,7 +10,7 @@ use api::{
 use journal::{Journal, NewRule};
 use routines::{Checkpoint, Digest};
 use safety::permission;
-use script::Step;
+use script::{Rule, Step};
 use spm::{Action, Amps, Clock, Feedback, SafeTipChange, Seconds, State, Timestamp};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::subscriber::{NoSubscriber, with_default};
@@ -35,6 +35,10 @@ impl Core {
         let (journal, simulated) = (self.journal(), instrument.identity().simulated);
         let mut rules = journal.rules().map_err(failed)?;
         rules.retain(|rule| rule.binds(simulated) || rule.state == RuleState::Proposed);
+        // The stage has no devices, so a rule about one would refuse everything there.
+        rules.retain(|rule| {
+            !matches!(rule.rule.parse(), Ok(Rule::DeviceLimit(_) | Rule::DeviceWatch { .. }))
+        });
         let permission = permission::in_force(journal, &self.parts.address).map_err(failed)?;
         let scene = Scene {
             state: instrument.state().await.map_err(failed)?,
@@ -71,7 +75,7 @@ impl Scene {
             access: Access::Write,
             settings: Settings { preamp_range: self.preamp_range, ..Settings::default() },
             clock: clock.clone(),
-            connector: Arc::new(simulator),
+            controller: crate::Controller::Nanonis(Arc::new(simulator)),
             encoders: None,
             ..Parts::try_from(config)?
         })?;
