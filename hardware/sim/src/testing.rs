@@ -331,7 +331,10 @@ fn action(controller: &Controller, request: &Request) -> Option<Action> {
         Request::ScanFrameSet(c) => {
             Action::Frame(ScanSettings { frame: (&c.frame).into(), ..scan })
         }
-        Request::ScanBufferSet(ScanBufferSet { buffer }) => {
+        // A change of channels alone leaves the frame as it is.
+        Request::ScanBufferSet(ScanBufferSet { buffer })
+            if (buffer.pixels, buffer.lines) != (scan.pixels, scan.lines) =>
+        {
             Action::Frame(ScanSettings { pixels: buffer.pixels, lines: buffer.lines, ..scan })
         }
         Request::ScanSpeedSet(c) => {
