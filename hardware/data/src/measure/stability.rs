@@ -7,20 +7,26 @@ const LEAST_JUMP_M: f32 = 15e-12;
 /// Lines are compared in stretches of this many pixels.
 const STRETCH: usize = 16;
 
-/// The lines with a stretch that stands above or below the line before.
+/// The lines with two stretches in a row that stand above the line before, or below it. A fine real
+/// image has single ones too, from vibration and from whatever moves on the sample.
 ///
 /// With a retrace, it is the difference between the two that is compared. That cancels the sample,
 /// and what lag and hysteresis leave of it hardly changes from one line to the next.
 pub fn jumpy_lines(field: &Field, retrace: Option<&Field>) -> usize {
     let value = |x, y| field.at(x, y) - retrace.map_or(0.0, |retrace| retrace.at(x, y));
-    let jumps = |left: isize, y: isize| {
+    let jump = |left: isize, y: isize| {
         let changes = (left..left + STRETCH as isize).map(|x| value(x, y) - value(x, y - 1));
         let changes: Vec<_> = changes.filter(|change| change.is_finite()).collect();
         let is_whole = changes.len() == STRETCH;
         let (change_m, spread_m) = centre_and_spread(changes);
-        is_whole && change_m.abs() > LEAST_JUMP_M.max(2.0 * spread_m)
+        let is_jump = is_whole && change_m.abs() > LEAST_JUMP_M.max(2.0 * spread_m);
+        is_jump.then_some(change_m > 0.0)
     };
-    let is_jumpy = |y: &isize| (0..field.width as isize).step_by(STRETCH).any(|x| jumps(x, *y));
+    let is_jumpy = |y: &isize| {
+        let lefts = (0..field.width as isize).step_by(STRETCH);
+        let jumps: Vec<_> = lefts.map(|left| jump(left, *y)).collect();
+        jumps.windows(2).any(|pair| pair[0].is_some() && pair[0] == pair[1])
+    };
     (1..field.height as isize).filter(is_jumpy).count()
 }
 

@@ -104,6 +104,17 @@ fn an_ordered_layer_is_no_double_tip_and_bare_ground_gives_no_verdict() {
 }
 
 #[test]
+fn long_streaks_make_a_tip_unstable_and_short_ones_do_not() {
+    let verdict = |length_nm: f32| {
+        let is_streak = |x: f32, y: f32| x < length_nm && noise(1.0, y) > 0.0;
+        let mut file = topograph(96, 96, |x, y| 0.03 * f32::from(is_streak(x, y)));
+        file.channels[1] = topograph(96, 96, |_, _| 0.0).channels.remove(1);
+        topography(&file).tip.verdict
+    };
+    assert_eq!((verdict(3.0), verdict(9.0)), (Verdict::Unsure, Verdict::Unstable));
+}
+
+#[test]
 fn at_constant_height_the_current_is_measured() {
     let rows = b"\t0\tZ\tm\tforward\n\t1\tCurrent\tA\tforward";
     let stored = [[1e-9; 6], [0.0, 3e-12, 0.0, 0.0, 3e-12, 0.0]].concat();
