@@ -35,6 +35,7 @@ impl From<Request> for Call {
 }
 
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "each is taken from the queue within a frame")]
 pub enum Incoming {
     Update(Update),
     Reply(Call, Result<Response, Error>),

@@ -87,7 +87,10 @@ fn the_field_completes_scripts_points_at_mistakes_and_recalls_messages() {
     let mut window = Window::open();
     window.run("log first");
     window.run("log second");
-    let field = |window: &Window| window.harness.get_by(|it| it.is_focused()).value().unwrap();
+    let field = |window: &Window| {
+        let mut nodes = window.harness.query_all_by(|_| true);
+        nodes.find(egui_kittest::Node::is_focused).unwrap().value().unwrap()
+    };
     for (key, message) in [
         (Key::ArrowUp, "log second"),
         (Key::ArrowUp, "log first"),
