@@ -98,7 +98,7 @@ fn is_quoted(body: &Body, reply: Option<&str>) -> bool {
     reply.is_some_and(|reply| reply.contains(text.as_str()))
 }
 
-/// A reply without the confirmed writes, which stand above it already.
+/// A reply without the confirmed writes and the incidents, which stand above it already.
 fn news(reply: &str, entries: &[Entry]) -> String {
     let is_confirmed =
         |body: &&Body| matches!(body, Body::Outcome { outcome: Outcome::Confirmed, .. });
@@ -106,11 +106,17 @@ fn news(reply: &str, entries: &[Entry]) -> String {
     // A long report lists only the two ends of its plan.
     let ends = confirmed.clone().take(SHOWN_WRITES).chain(confirmed.rev().take(SHOWN_WRITES));
     let listed: HashSet<String> = ends.map(ToString::to_string).collect();
+    let incidents = entries.iter().filter(|entry| matches!(entry.body, Body::Incident { .. }));
+    let on_cards: Vec<String> =
+        incidents.map(|entry| format!("Incident: {}", entry.body)).collect();
+    let is_on_a_card = |line: &str| {
+        on_cards.iter().any(|card| card.trim_end_matches('.') == line.trim_end_matches('.'))
+    };
     let is_gap =
         |line: &str| !listed.is_empty() && line.starts_with('…') && line.ends_with("more steps …");
     reply
         .lines()
-        .filter(|line| !listed.contains(*line) && !is_gap(line))
+        .filter(|line| !listed.contains(*line) && !is_gap(line) && !is_on_a_card(line))
         .collect::<Vec<_>>()
         .join("\n")
 }
