@@ -145,6 +145,11 @@ fn after_a_restart_the_bench_has_its_scan_spectra_and_map_until_the_ground_chang
     });
     window.see("10 nm · 1 V · 100 pA");
     window.see("pA against V");
+    let legend = window.find("newest first").unwrap().rect();
+    window.harness.hover_at(legend.right_top() - egui::vec2(0.0, 80.0));
+    window.until("read off", |window| {
+        window.texts().iter().any(|it| it.contains("V\n") && it.ends_with("pA"))
+    });
     window.harness.get_by_role_and_label(egui::Role::ComboBox, "Current").click();
     window.click("dI/dV");
     window.see("S against V");
