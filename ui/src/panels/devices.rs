@@ -132,7 +132,7 @@ impl Panel for Devices {
             }
             for device in self.devices.clone() {
                 ui.push_id(&device.name, |ui| {
-                    widgets::card(ui, |ui| self.device_ui(ui, &device, view))
+                    widgets::card(ui, |ui| self.device_ui(ui, &device, view));
                 });
             }
             ui.add_space(space::S);
