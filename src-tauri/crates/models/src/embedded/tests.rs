@@ -183,3 +183,18 @@ async fn replies_from_observations_and_refusals_of_long_requests_need_no_weights
     let reply = model.turn(&Prompt { rounds: &rounds, ..asked }, &|_| {}).await.unwrap();
     assert_eq!(reply, Turn { text: "Run 2: sharp.".into(), ..Turn::default() });
 }
+
+#[test]
+fn work_that_it_was_not_taught_is_never_mistaken_for_work_that_it_was() {
+    let turn = |request| {
+        let reading = Reading::new(request, None);
+        let answer = Answer { draft: walk(&reading, &["act", "bias", "10 mV"]).0, confidence: 1.0 };
+        turns::first(Some(&answer), &reading, &prompt(request))
+    };
+    let declined = turn("Lock-in at 10 mV, please");
+    assert!(declined.calls.is_empty() && declined.text.contains("`lockin on"), "{declined:?}");
+    assert_eq!(calls(&turn("10 mV again")), ["act bias 10 mV"]);
+    for (_, example) in taught::UNTAUGHT {
+        example.parse::<script::Script>().unwrap();
+    }
+}

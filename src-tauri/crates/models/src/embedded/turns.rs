@@ -5,6 +5,7 @@ use script::{Rule, Script};
 use super::decoder::Answer;
 use super::protocol::{Head, Line};
 use super::reading::Reading;
+use super::taught;
 use super::wording::{Ask, Reply};
 use crate::{Call, Prompt, Tool, Turn, Verdict};
 
@@ -38,6 +39,14 @@ pub fn first(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>) ->
     }
     if calls.iter().any(|(tool, _)| !prompt.tools.contains(tool)) {
         return reply("Chat mode cannot work the instrument. Send that again in agent mode.");
+    }
+    if calls.iter().any(|(tool, _)| *tool == Tool::Act)
+        && let Some(example) = taught::example_of_untaught(prompt.request)
+    {
+        return question(&format!(
+            "The embedded model has not learned that kind of work, so I have done nothing. Type \
+             it as a script, such as `{example}`, or choose a larger model."
+        ));
     }
     let changes = calls.iter().filter(|(tool, _)| matches!(tool, Tool::Act | Tool::ProposeRule));
     let changes: Vec<_> = changes.map(|(_, text)| format!("`{text}`")).collect();
