@@ -18,13 +18,16 @@ mod provider;
 mod session;
 mod setup;
 mod views;
+mod working;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use api::{ArchiveRequest, Error, Request};
-use clap::Parser;
-use service::{Access, Config, InstrumentSpec, Service};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use service::{Access, Choices, Config, InstrumentSpec, Service};
 use tokio::runtime::Runtime;
 
 use crate::window;
@@ -37,11 +40,13 @@ use session::Session;
 type Result<T> = std::result::Result<T, Error>;
 
 pub fn main() -> ExitCode {
-    let Args { options, command } = Args::parse();
+    let matches = Args::command().get_matches();
+    let Args { options, command } =
+        Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let runtime = Runtime::new().map_err(|cause| failed(format!("Cannot start: {cause}.")));
     let exit = runtime.and_then(|runtime| {
         let exit = match command {
-            None => open_window(&options, &runtime),
+            None => open_window(&options, &matches, &runtime),
             Some(Command::Sim(args)) => runtime.block_on(serve_simulator(args, options.json)),
             Some(Command::Inspect(args)) => inspect::run(args, options.json),
             Some(Command::Device(command)) => runtime.block_on(devices::run(command, &options)),
@@ -59,22 +64,37 @@ pub fn main() -> ExitCode {
     exit.unwrap_or_else(|error| Exit::report(&error)).into()
 }
 
-fn open_service(options: &Options, access: Access) -> Result<Service> {
+fn data_folder(options: &Options) -> Result<PathBuf> {
     let data = options.data.clone().or_else(service::default_data_folder);
-    let data =
-        data.ok_or_else(|| usage("This system has no data folder: name one with --data."))?;
-    let writes = matches!(access, Access::Write);
+    data.ok_or_else(|| usage("This system has no data folder: name one with --data."))
+}
+
+fn open_service(options: &Options, access: Access) -> Result<Service> {
+    let data = data_folder(options)?;
     let (instrument, model) = (options.instrument.clone(), options.model.clone());
     let service = Service::open(Config { data: data.clone(), instrument, model, access })?;
-    // Only now, so that a second writer that is turned away leaves no trace.
-    if writes && let Err(cause) = log::start(&data) {
-        note(format!("There will be no log: {cause}."));
+    if access == Access::Write {
+        start_log(&data);
     }
     Ok(service)
 }
 
-fn open_window(options: &Options, runtime: &Runtime) -> Result<Exit> {
-    let service = runtime.block_on(async { open_service(options, Access::Write) })?;
+/// Only once the folder is ours, so that a second writer that is turned away leaves no trace.
+fn start_log(data: &Path) {
+    if let Err(cause) = log::start(data) {
+        note(format!("There will be no log: {cause}."));
+    }
+}
+
+fn open_window(options: &Options, matches: &ArgMatches, runtime: &Runtime) -> Result<Exit> {
+    let is_named = |option| matches.value_source(option) == Some(ValueSource::CommandLine);
+    let named = Choices {
+        instrument: is_named("instrument").then(|| options.instrument.clone()),
+        model: is_named("model").then(|| options.model.clone()),
+    };
+    let data = data_folder(options)?;
+    let service = runtime.block_on(async { Service::open_as_saved(&data, named) })?;
+    start_log(&data);
     let keeper = service.clone();
     runtime.spawn(async move { keeper.handle(Request::Archive(ArchiveRequest::KeepUp)).await });
     window::open(service, runtime.handle().clone())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use api::{Response, Update};
+use api::{Event, Response, Update};
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Ui};
 
 use crate::design;
@@ -40,7 +40,15 @@ impl App {
     /// Takes in what has arrived. Call it before [`Self::ui`], and also while the window is hidden.
     pub fn receive(&mut self, ctx: &Context) {
         self.state.now_s = ctx.input(|input| input.time);
-        while let Some(incoming) = self.transport.receive() {
+        while let Some(mut incoming) = self.transport.receive() {
+            if let Incoming::Update(Update::Event(event)) = &incoming
+                && let Event::Reopened(snapshot) = &**event
+            {
+                // Nothing of the last instrument may stay on screen under the next one's badge.
+                (self.state.status, self.state.dry_run) = (None, None);
+                self.state.bench = Default::default();
+                incoming = Incoming::Update(Update::Reset(snapshot.clone()));
+            }
             let is_taken = self.tell_panels(&incoming);
             match incoming {
                 Incoming::Reply(_, Err(_)) if is_taken => {}

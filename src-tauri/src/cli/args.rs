@@ -118,6 +118,8 @@ pub enum ServiceCommand {
         /// The most hits to print
         #[arg(short = 'k', value_name = "N", default_value_t = 5)]
         limit: u32,
+        #[command(flatten)]
+        filter: super::working::FilterArgs,
     },
     #[command(flatten)]
     Archive(ArchiveCommand),
@@ -155,6 +157,14 @@ pub enum RulesCommand {
         #[arg(long, value_parser = one_of::<Scope>(SCOPES))]
         scope: Option<Scope>,
     },
+    /// Put new wording in the place of a rule, which is retired
+    Edit {
+        id: u32,
+        rule: String,
+        /// [default: as it was]
+        #[arg(long, value_parser = one_of::<Scope>(SCOPES))]
+        scope: Option<Scope>,
+    },
     /// Retire a rule, or turn down a proposed one
     Remove { id: u32 },
     /// Write the rules as text, to a new file or to standard output
@@ -169,6 +179,14 @@ pub enum MemoryCommand {
     Stats,
     /// Put one summary in place of each finished run; the details go to the archive
     Compress,
+    /// Print the summaries that compressing would make, and change nothing
+    Preview,
+    /// List the size of active memory over time, with the compressions
+    Trend,
+    /// Quote an entry in every context, as evidence; with no entry, list those that are
+    BringBack { entry: Option<u32> },
+    /// Stop quoting an entry that was brought back
+    PutAway { entry: u32 },
     /// Take back the last compression
     Undo,
     /// Print the rules and memory as a model gets them
@@ -239,6 +257,9 @@ impl ServiceCommand {
                 MemoryCommand::Stats
                     | MemoryCommand::Context { .. }
                     | MemoryCommand::Entries { .. }
+                    | MemoryCommand::Preview
+                    | MemoryCommand::Trend
+                    | MemoryCommand::BringBack { entry: None }
             ),
             Self::Rules { command } => !matches!(
                 command,

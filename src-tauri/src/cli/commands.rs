@@ -20,7 +20,7 @@ const STANDARD_INPUT: &str = "-";
 pub enum Job {
     Once(Request),
     Conversation(api::ModeChoice),
-    Queries { limit: u32 },
+    Queries { filter: api::HitFilter, limit: u32 },
     Approval(Option<api::ApprovalLevel>),
     Export(PathBuf),
     Archive(ArchiveCommand),
@@ -50,16 +50,21 @@ pub fn prepare(command: ServiceCommand) -> Result<Job> {
             RulesCommand::Add { rule, scope } => Request::AddRule { rule, scope },
             RulesCommand::Check { rule } => Request::ReviewRule { rule },
             RulesCommand::Confirm { id, scope } => Request::ConfirmRule { id: RuleId(id), scope },
+            RulesCommand::Edit { id, rule, scope } => {
+                Request::EditRule { id: RuleId(id), rule, scope }
+            }
             RulesCommand::Remove { id } => Request::RemoveRule(RuleId(id)),
             RulesCommand::Export { file: None } => Request::ExportRules,
             RulesCommand::Export { file: Some(file) } => return Ok(Job::Export(file)),
             RulesCommand::Import { file } => Request::ImportRules { text: read_file(&file)? },
         },
         Command::Memory(command) => super::memos::request(command),
-        Command::Recall { query, limit } if query == STANDARD_INPUT => {
-            return Ok(Job::Queries { limit });
+        Command::Recall { query, limit, filter } if query == STANDARD_INPUT => {
+            return Ok(Job::Queries { filter: filter.into(), limit });
         }
-        Command::Recall { query, limit } => Request::Recall { query, limit },
+        Command::Recall { query, limit, filter } => {
+            Request::Search { query, filter: filter.into(), limit }
+        }
         Command::Archive(command) => return Ok(Job::Archive(command)),
         Command::Approval { level } => return Ok(Job::Approval(level)),
         Command::Recover { dismiss: false } => Request::Recover,
@@ -74,11 +79,12 @@ pub async fn carry_out(job: Job, session: &mut Session, output: &mut Output) -> 
         Job::Once(request) => return once(request, session, output).await.map(Exit::from),
         Job::Conversation(mode) => return converse(mode, session, output).await,
         Job::Archive(command) => return command.carry_out(session, output).await,
-        Job::Queries { limit } => {
+        Job::Queries { filter, limit } => {
             while !output.is_closed
                 && let Some(query) = session.next_line().await?
             {
-                once(Request::Recall { query, limit }, session, output).await?;
+                once(Request::Search { query, filter: filter.clone(), limit }, session, output)
+                    .await?;
             }
         }
         Job::Approval(level) => {

@@ -26,6 +26,9 @@ pub enum GalleryCommand {
         /// Only runs that saved a scan or a spectrum
         #[arg(long)]
         measured: bool,
+        /// Only the runs of this stretch of work
+        #[arg(long, value_name = "NAME")]
+        stretch: Option<String>,
         /// The most to list
         #[arg(short = 'k', value_name = "N", default_value_t = 50)]
         limit: u32,
@@ -36,8 +39,8 @@ pub enum GalleryCommand {
 
 pub async fn run(command: GalleryCommand, options: &Options) -> Result<Exit> {
     let request = match command {
-        GalleryCommand::Find { words, mode, status, measured, limit } => {
-            let filter = RunFilter { words: words.join(" "), mode, status, measured };
+        GalleryCommand::Find { words, mode, status, measured, stretch, limit } => {
+            let filter = RunFilter { words: words.join(" "), mode, status, measured, stretch };
             GalleryRequest::Find { filter, limit }
         }
         GalleryCommand::Map => GalleryRequest::Sites,
@@ -53,10 +56,11 @@ pub fn print(response: &GalleryResponse, output: &mut Output) -> Result<()> {
     match response {
         GalleryResponse::Runs(runs) if runs.is_empty() => output.for_people("No run matches."),
         GalleryResponse::Runs(runs) => {
-            runs.iter().try_for_each(|FoundRun { run, files, .. }| {
+            runs.iter().try_for_each(|FoundRun { run, files, stretch, .. }| {
                 let json = json!({
                     "run": run.id, "mode": run.mode, "status": run.status, "request": run.request,
                     "started": run.started, "simulated": run.simulated, "files": files,
+                    "stretch": stretch,
                 });
                 output.print(&json, &views::run_line(run))
             })

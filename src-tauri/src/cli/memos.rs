@@ -1,6 +1,9 @@
 //! The `memory` commands, and memos as text for a terminal.
 
-use api::{LongTermRequest, LongTermResponse, Memo, MemoId, MemoState, Request, Wording};
+use api::{
+    EntryId, LongTermRequest, LongTermResponse, Memo, MemoId, MemoState, Request, Wording,
+    WorkingRequest,
+};
 use serde_json::json;
 
 use super::Result;
@@ -13,6 +16,14 @@ pub fn request(command: MemoryCommand) -> Request {
     Request::LongTerm(match command {
         Command::Stats => return Request::MemoryStats,
         Command::Compress => return Request::Compress,
+        Command::Preview => return WorkingRequest::Preview.into(),
+        Command::Trend => return WorkingRequest::Trend.into(),
+        Command::BringBack { entry: None } => return WorkingRequest::BroughtBack.into(),
+        Command::BringBack { entry: Some(entry) } => {
+            return WorkingRequest::BringBack { entry: EntryId(entry), words: String::new() }
+                .into();
+        }
+        Command::PutAway { entry } => return WorkingRequest::PutAway(EntryId(entry)).into(),
         Command::Undo => return Request::UndoCompression,
         Command::Context { message: None } => return Request::Context,
         Command::Context { message: Some(request) } => LongTermRequest::ContextFor { request },

@@ -54,6 +54,7 @@ impl Output {
             Response::Gallery(response) => super::gallery::print(response, self),
             Response::Night(response) => super::night::print(response, self),
             Response::Provider(response) => super::provider::print(response, self),
+            Response::Working(response) => super::working::print(response, self),
             Response::Setup(response) => super::setup::print(response, self),
             Response::LongTerm(response) => super::memos::print(response, self),
             Response::Text(text) => self.print(&json!({ "text": text }), text.trim_end()),

@@ -35,6 +35,8 @@ pub enum ProviderCommand {
 pub enum ModelsCommand {
     /// Put one fixed question to the model that --model names
     Test,
+    /// Get every model that Tipwright downloads onto this machine, ahead of need
+    Download,
     /// Get every model that Tipwright downloads into a folder
     Fetch { folder: PathBuf },
     /// Copy a fetched folder's models to this machine; needs no network
@@ -66,6 +68,7 @@ pub async fn run(command: ProviderCommand, options: &Options) -> Result<Exit> {
         }
         ProviderCommand::Models(command) => match command {
             ModelsCommand::Test => ProviderRequest::TestModel { spec: options.model.to_string() },
+            ModelsCommand::Download => ProviderRequest::DownloadModels,
             ModelsCommand::Fetch { folder } => ProviderRequest::FetchModels { folder },
             ModelsCommand::Install { folder } => ProviderRequest::InstallModels { folder },
         },

@@ -7,6 +7,7 @@ mod kills;
 mod limits;
 mod night;
 mod providers;
+mod setup;
 mod upgrade;
 
 use std::fs;

@@ -11,6 +11,7 @@ mod messages;
 mod procedures;
 mod routines;
 mod rules;
+mod settings;
 mod sleep;
 mod story;
 mod unattended;

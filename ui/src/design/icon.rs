@@ -51,6 +51,7 @@ pub const SIMULATED: &str = "\u{E79E}";
 pub const SPECTRUM: &str = "\u{EA9A}";
 pub const STEPS: &str = "\u{EADC}";
 pub const STOP: &str = "\u{E46C}";
+pub const TAG: &str = "\u{E478}";
 pub const THOUGHT: &str = "\u{E2DC}";
 pub const TRASH: &str = "\u{E4A6}";
 pub const UNDO: &str = "\u{E038}";

@@ -19,10 +19,11 @@ pub fn archive_ui(ui: &mut Ui, view: &mut View) {
             ui,
             "Import notebooks (.md, .txt), conversations (.jsonl) and the headers of .sxm and .dat files.",
         );
-        widgets::controls(ui, |ui| {
+        ui.horizontal_wrapped(|ui| {
             choice_ui(ui, icon::IMPORT, "Import files", Choice::Import, view);
+            choice_ui(ui, icon::FOLDER, "Import a folder", Choice::ImportFolder, view);
             choice_ui(ui, icon::EYE, "Watch a folder", Choice::Watch, view);
-            choice_ui(ui, icon::EXPORT, "Export everything", Choice::Export(None), view);
+            choice_ui(ui, icon::EXPORT, "Export all", Choice::Export(None), view);
             choice_ui(ui, icon::COPY, "Back up", Choice::Backup, view);
         });
         if let Some(folder) = &archive.watched {

@@ -6,17 +6,19 @@ mod bench;
 mod conversation;
 mod devices;
 mod editor;
+mod form;
 mod instrument;
-mod long_term;
 mod memory;
 mod night;
 mod rail;
+mod recall;
 mod review;
 mod rules;
 mod runs;
 mod script;
-mod search;
+mod settings;
 mod status;
+mod stretches;
 mod thumbnail;
 
 use api::{EntryId, Error, Event, Request, Response, RunId};
@@ -41,12 +43,14 @@ pub fn pages() -> Vec<Page> {
         Page::of::<night::Night>("Night", icon::NIGHT),
         Page::of::<devices::Devices>("Devices", icon::DEVICES),
         Page::of::<memory::Memory>("Memory", icon::MEMORY),
-        Page::of::<search::Search>("Search", icon::SEARCH),
+        Page::of::<recall::Recall>("Recall", icon::SEARCH),
+        Page::of::<settings::Settings>(SETTINGS, icon::SETTINGS),
     ]
 }
 
 pub const BENCH: &str = "Bench";
 pub const RUNS: &str = "Runs";
+const SETTINGS: &str = "Settings";
 
 pub struct Page {
     pub name: &'static str,

@@ -12,7 +12,7 @@ mod tests;
 use api::spm::{Identity, Seconds};
 use api::{
     Activity, Compression, Connection, Error, Event, GalleryRequest, MemoryStats, PlanView,
-    Question, Request, Response, RuleBook, RuleId, RuleReview, Snapshot, Status, Update,
+    Question, Request, Response, RuleBook, RuleId, Snapshot, Status, Update,
 };
 
 pub use bench::{Bench, Sample, Scan};
@@ -68,9 +68,7 @@ pub struct State {
     pub compression: Option<Compression>,
     /// `None` once memory or the rules have changed.
     pub context: Option<Result<String, String>>,
-    pub review: Option<Answered<String, RuleReview>>,
     pub dry_run: Option<Answered<(String, Vec<RuleId>), PlanView>>,
-    pub search: Option<Answered<String, api::Recalled>>,
     pub archive: Archive,
     /// A message that started no run, and why not.
     pub unsent: Option<(String, Error)>,
@@ -137,6 +135,8 @@ impl State {
         let Some(status) = &mut self.status else { return };
         self.long_term.follow(&event);
         match event {
+            // The app makes a reset of it.
+            Event::Reopened(_) => {}
             Event::Connection(connection) => status.connection = connection,
             Event::Model(model) => status.model_state = model,
             Event::Recovery(recovery) => status.recovery = recovery,
@@ -184,7 +184,7 @@ impl State {
     }
 
     fn rules_changed(&mut self, calls: &mut Calls) {
-        (self.context, self.dry_run, self.review) = (None, None, None);
+        (self.context, self.dry_run) = (None, None);
         calls.send(Request::Rules);
     }
 
@@ -199,7 +199,7 @@ impl State {
     }
 
     fn set_imported(&mut self, report: api::ImportReport, calls: &mut Calls) {
-        (self.archive.imported, self.search) = (Some(report), None);
+        self.archive.imported = Some(report);
         calls.send(Request::MemoryStats);
     }
 
@@ -214,7 +214,7 @@ impl State {
     }
 
     fn apply_reply(&mut self, call: Call, result: Result<Response, Error>, calls: &mut Calls) {
-        use Request::{Context, DryRun, Recall, ReviewRule};
+        use Request::{Context, DryRun};
 
         let (call, response) = match (call, result) {
             (Call::Service(Request::Gallery(GalleryRequest::Load { file })), answer) => {
@@ -229,14 +229,8 @@ impl State {
         match (call, response) {
             (Call::ExportRules, Response::Text(path)) => self.tell(format!("Saved {path}"), false),
             (Call::Service(Context), Response::Text(text)) => self.context = Some(Ok(text)),
-            (Call::Service(ReviewRule { rule }), Response::Review(review)) => {
-                self.review = Some(Answered { asked: rule, answer: Ok(review) });
-            }
             (Call::Service(DryRun { script, suspend }), Response::Plan(plan)) => {
                 self.dry_run = Some(Answered { asked: (script, suspend), answer: Ok(plan) });
-            }
-            (Call::Service(Recall { query, .. }), Response::Hits(hits)) => {
-                self.search = Some(Answered { asked: query, answer: Ok(hits) });
             }
             (Call::Choose(_) | Call::ExportMeasurement { .. }, Response::Text(text)) => {
                 self.tell(text, false);
@@ -285,15 +279,9 @@ impl State {
             Request::LongTerm(api::LongTermRequest::Stages) => {
                 self.long_term.show(Err(error.message));
             }
-            Request::ReviewRule { rule } => {
-                self.review = Some(Answered { asked: rule, answer: Err(error.message) });
-            }
             Request::DryRun { script, suspend } => {
                 let asked = (script, suspend);
                 self.dry_run = Some(Answered { asked, answer: Err(error.message) });
-            }
-            Request::Recall { query, .. } => {
-                self.search = Some(Answered { asked: query, answer: Err(error.message) });
             }
             Request::Connect => {
                 if let Some(status) = &mut self.status {

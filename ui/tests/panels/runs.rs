@@ -27,7 +27,7 @@ fn listed(window: &Window) -> Vec<u32> {
 fn a_search_takes_its_words_as_text_and_reaches_the_archive() {
     let window = history();
     let find = |words: &str, mode, status, measured| {
-        let filter = RunFilter { words: words.into(), mode, status, measured };
+        let filter = RunFilter { words: words.into(), mode, status, measured, stretch: None };
         match get!(Gallery, window.ask(Request::Gallery(GalleryRequest::Find { filter, limit: 9 })))
         {
             GalleryResponse::Runs(found) => found.iter().map(|it| it.run.id.0).collect::<Vec<_>>(),

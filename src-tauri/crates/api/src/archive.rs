@@ -24,13 +24,16 @@ pub enum ArchiveRequest {
     KeepUp,
 }
 
-/// An [`ArchiveRequest`] whose files the operator has yet to choose in a dialog.
+/// A request whose files the operator has yet to choose in a dialog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Choice {
     Import,
+    ImportFolder,
     Watch,
     Export(Option<RunId>),
     Backup,
+    FetchModels,
+    InstallModels,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,6 +9,8 @@ use crate::{ApprovalLevel, ImportReport, MemoryStats, Progress, Question, Questi
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
+    /// New settings are in force. All that was known of the instrument and the model is void.
+    Reopened(Box<Snapshot>),
     Connection(Connection),
     /// About five a second while connected.
     Readings {

@@ -43,6 +43,8 @@ pub struct RunFilter {
     pub status: Option<Status>,
     /// Only runs that saved a measurement.
     pub measured: bool,
+    /// The name of a stretch of work.
+    pub stretch: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +54,7 @@ pub struct FoundRun {
     pub files: u32,
     /// Its last scan, or failing that its last spectrum.
     pub cover: Option<String>,
+    pub stretch: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ mod question;
 mod request;
 mod rules;
 mod setup;
+mod working;
 
 pub use archive::{ArchiveRequest, Choice, ImportReport, Progress};
 pub use devices::*;
@@ -30,3 +31,4 @@ pub use request::{Error, ErrorKind, ModeChoice, Request, Response, RunDetail, Ru
 pub use rules::{Example, RuleBook, RuleReview, RuleView};
 pub use setup::*;
 pub use spm;
+pub use working::*;

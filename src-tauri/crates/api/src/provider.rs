@@ -37,6 +37,8 @@ pub enum ProviderRequest {
         spec: String,
     },
 
+    /// Gets every model that Tipwright downloads onto this machine: [`ProviderResponse::Carried`].
+    DownloadModels,
     /// Gets every model that Tipwright downloads into a folder: [`ProviderResponse::Carried`].
     FetchModels {
         folder: PathBuf,

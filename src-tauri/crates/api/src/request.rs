@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, ApprovalLevel, ArchiveRequest, Compression, DeviceRequest, DeviceResponse,
-    DoctorRequest, DoctorResponse, GalleryRequest, GalleryResponse, ImportReport, LongTermRequest,
-    LongTermResponse, MemoryStats, NightRequest, NightResponse, PlanView, ProviderRequest,
-    ProviderResponse, QuestionId, Recalled, RuleBook, RuleReview, SetupRequest, SetupResponse,
-    Snapshot,
+    DoctorRequest, DoctorResponse, GalleryRequest, GalleryResponse, HitFilter, ImportReport,
+    LongTermRequest, LongTermResponse, MemoryStats, NightRequest, NightResponse, PlanView,
+    ProviderRequest, ProviderResponse, QuestionId, Recalled, RuleBook, RuleReview, SetupRequest,
+    SetupResponse, Snapshot, WorkingRequest, WorkingResponse,
 };
 
 /// Each names the [`Response`] it gets; the rest get [`Response::Done`].
@@ -80,6 +80,12 @@ pub enum Request {
         scope: Option<Scope>,
     },
     RemoveRule(RuleId),
+    /// New wording is added as a rule of its own, and then the old rule is removed.
+    EditRule {
+        id: RuleId,
+        rule: String,
+        scope: Option<Scope>,
+    },
     /// Adds all the rules of a file's text, or none.
     ImportRules {
         text: String,
@@ -99,6 +105,13 @@ pub enum Request {
         query: String,
         limit: u32,
     },
+    /// The same, of the hits that pass a filter.
+    Search {
+        query: String,
+        filter: HitFilter,
+        limit: u32,
+    },
+    Working(WorkingRequest),
     Archive(ArchiveRequest),
     LongTerm(LongTermRequest),
     Setup(SetupRequest),
@@ -127,6 +140,7 @@ pub enum Response {
     Imported(ImportReport),
     Watched(Option<std::path::PathBuf>),
     LongTerm(LongTermResponse),
+    Working(WorkingResponse),
     Setup(SetupResponse),
     Provider(ProviderResponse),
     Night(NightResponse),

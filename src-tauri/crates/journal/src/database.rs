@@ -12,11 +12,14 @@ use crate::{Error, Result};
 pub(crate) const FILE: &str = "journal.db";
 
 /// Only ever add to the end.
-const MIGRATIONS: &[M] = &[M::up(concat!(
-    include_str!("../migrations/01-start.sql"),
-    include_str!("../migrations/01-recall.sql"),
-    include_str!("../migrations/01-stages.sql"),
-))];
+const MIGRATIONS: &[M] = &[
+    M::up(concat!(
+        include_str!("../migrations/01-start.sql"),
+        include_str!("../migrations/01-recall.sql"),
+        include_str!("../migrations/01-stages.sql"),
+    )),
+    M::up(include_str!("../migrations/02-stretches.sql")),
+];
 
 /// A journal up to this size is checked whole before it is written to. In a larger one that would
 /// slow every start, so damage is reported by the first query to meet it.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use record::{MemoId, MemoState, RuleId, RunId};
+use record::{EntryId, MemoId, MemoState, RuleId, RunId};
 use rusqlite::ErrorCode;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,7 +19,7 @@ pub enum Error {
     #[error("{0} was written by a newer Tipwright and has been left as it is. Update Tipwright.")]
     Newer(PathBuf),
     #[error(
-        "{0} is in an older format. Open the window, or run a command that writes, to update it."
+        "{0} is in an older format, and cannot be updated while an earlier Tipwright has it open."
     )]
     Older(PathBuf),
     #[error("{0} is not a Tipwright journal and has been left as it is.")]
@@ -42,6 +42,16 @@ pub enum Error {
     RunEnded(RunId),
     #[error("There is no rule {0}.")]
     NoRule(RuleId),
+    #[error("There is no entry {0}.")]
+    NoEntry(EntryId),
+    #[error("Entry {0} has not been brought back.")]
+    NotBroughtBack(EntryId),
+    #[error("At most {most} entries can be brought back. Put one away first.", most = crate::Journal::MOST_BROUGHT_BACK)]
+    ContextFull,
+    #[error("No stretch of work is called \"{0}\".")]
+    NoStretch(String),
+    #[error("A stretch of work is already called \"{0}\". Resume it, or choose another name.")]
+    StretchExists(String),
     #[error("There is no memo {0}.")]
     NoMemo(MemoId),
     #[error("Memo {0} is {1}, so nothing was changed.")]

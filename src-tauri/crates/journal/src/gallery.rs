@@ -14,11 +14,13 @@ impl Journal {
         words: &[&str],
         (mode, status): (Option<Mode>, Option<Status>),
         must_have_measured: bool,
+        stretch: Option<&str>,
         limit: u32,
     ) -> Result<Vec<Run>> {
         let sql = "
             SELECT * FROM runs r
             WHERE coalesce(mode = ?1, 1) AND coalesce(status = ?2, 1)
+              AND (?6 IS NULL OR stretch = (SELECT id FROM stretches WHERE name = ?6))
               AND (NOT ?3 OR EXISTS (SELECT 1 FROM entries WHERE run = r.id AND +measured NOT NULL))
               AND NOT EXISTS (
                 SELECT 1 FROM json_each(?4) word WHERE word.value <> CAST(r.id AS TEXT) AND NOT EXISTS (
@@ -29,7 +31,7 @@ impl Journal {
             ORDER BY id DESC LIMIT ?5";
         let (mode, status) = (mode.map(<&str>::from), status.map(<&str>::from));
         let words = serde_json::json!(words).to_string();
-        self.select_runs(sql, params![mode, status, must_have_measured, words, limit])
+        self.select_runs(sql, params![mode, status, must_have_measured, words, limit, stretch])
     }
 
     /// How many files a run saved, and its last scan or failing that its last file.

@@ -21,8 +21,11 @@ mod runs;
 mod search;
 mod sql;
 mod state;
+mod stretches;
 mod turns;
+mod upgrade;
 mod vectors;
+mod working;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -90,8 +93,9 @@ impl Journal {
     }
 
     /// Reads beside a writer. A folder without a journal reads as empty and is not created.
+    /// One of an earlier release is first brought up to date.
     pub fn open_read_only(folder: &Path, clock: Arc<dyn Clock>) -> Result<Self> {
-        Ok(Self::new(folder, clock, Database::open_read_only(folder)?, None))
+        Ok(Self::new(folder, clock, upgrade::open_read_only(folder)?, None))
     }
 
     /// A journal that touches no file and ends with its last clone.

@@ -22,8 +22,8 @@ impl Journal {
     pub fn begin_run(&self, new: NewRun) -> Result<Run> {
         self.write(|write| {
             let id = RunId(write.db.insert(
-                "INSERT INTO runs (mode, status, request, instrument, simulated, started)
-                 VALUES (?, 'running', ?, ?, ?, ?)",
+                "INSERT INTO runs (mode, status, request, instrument, simulated, started, stretch)
+                 VALUES (?, 'running', ?, ?, ?, ?, (SELECT id FROM stretches WHERE is_current))",
                 params![
                     new.mode.to_string(),
                     new.request,

@@ -1,5 +1,7 @@
 //! Run-level compression: one summary stands for each finished run, and its details are archived.
 
+mod preview;
+
 use api::Compression;
 use journal::NewSummary;
 use models::Model;

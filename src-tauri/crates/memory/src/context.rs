@@ -170,7 +170,7 @@ impl Frame<'_> {
             };
             text.extend(lines.into_values());
         }
-        Ok(text)
+        Ok(text + &self.memory.brought_back_text()?)
     }
 
     /// The newest summaries, and every uncompressed run in full.

@@ -1,5 +1,6 @@
 //! Searching the active and archived entries with a question as people ask it.
 
+mod brought_back;
 mod cite;
 mod dense;
 mod glossary;

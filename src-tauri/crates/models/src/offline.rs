@@ -35,6 +35,13 @@ pub async fn fetch(folder: &Path, report: Report<'_>) -> Result<u64, Error> {
     carry(&files(), &Hub::from_env(), &hub_in(folder), Missing::Download, report).await
 }
 
+/// Fills this machine's cache, and returns that folder too.
+pub async fn download(report: Report<'_>) -> Result<(PathBuf, u64), Error> {
+    let hub = Hub::from_env();
+    let bytes = carry(&files(), &hub, &hub, Missing::Download, report).await?;
+    Ok((hub.cache.path().clone(), bytes))
+}
+
 /// Copies a fetched folder into this machine's cache, and touches no network.
 pub async fn install(folder: &Path, report: Report<'_>) -> Result<u64, Error> {
     carry(&files(), &hub_in(folder), &Hub::from_env(), Missing::Fail, report).await

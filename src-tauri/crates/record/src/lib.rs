@@ -7,6 +7,8 @@ mod memo;
 mod night;
 mod rule;
 mod run;
+mod size;
+mod stretch;
 mod tokens;
 
 pub use entry::{Body, Entry, EntryId, IncidentKind, Outcome, PlannedStep, Subject};
@@ -14,6 +16,8 @@ pub use memo::{Memo, MemoId, MemoKind, MemoState, Origin, Topic, Turn, Wording};
 pub use night::{Area, Bounds, FindingKind, Parameter, Parking, Permission, Procedure, Spoiled};
 pub use rule::{RuleChange, RuleEvent, RuleId, RuleRecord, RuleState, Scope};
 pub use run::{Mode, Run, RunId, Status};
+pub use size::MemorySize;
+pub use stretch::Stretch;
 pub use tokens::TokenUse;
 
 macro_rules! id {

@@ -61,6 +61,7 @@ pub enum Controller {
 }
 
 /// All that a [`crate::Service`] is made of. Tests bring their own.
+#[derive(Clone)]
 pub struct Parts {
     pub journal: Journal,
     pub access: Access,
@@ -85,26 +86,19 @@ impl TryFrom<Config> for Parts {
     type Error = api::Error;
 
     fn try_from(config: Config) -> Result<Self, api::Error> {
+        let is_emergency = config.access == Access::Emergency;
+        let settings =
+            if is_emergency { Settings::default() } else { Settings::load(&config.data)? };
+        Self::new(config, settings)
+    }
+}
+
+impl Parts {
+    pub(crate) fn new(config: Config, settings: Settings) -> Result<Self, api::Error> {
         let Config { data, instrument, model: model_spec, access } = config;
         let clock: Arc<dyn Clock> = Arc::new(TokioClock::new());
         let model = model_spec.open()?;
-        let (address, controller, shared_at) = match &instrument {
-            &InstrumentSpec::Sim(config) => {
-                let simulator = Simulator::new(config, clock.clone());
-                (safety::SIMULATOR.to_owned(), Controller::Nanonis(Arc::new(simulator)), None)
-            }
-            InstrumentSpec::Nanonis { host, port } => (
-                instrument.to_string(),
-                Controller::Nanonis(Arc::new(Tcp::new(host, *port))),
-                Some((host.clone(), *port)),
-            ),
-            // Opening the port locks it.
-            InstrumentSpec::Serial(port) => {
-                (instrument.to_string(), Controller::RedPanda(port.clone()), None)
-            }
-        };
-        let settings =
-            if access == Access::Emergency { Settings::default() } else { Settings::load(&data)? };
+        let (address, controller, shared_at) = instrument.reach(&clock);
         let journal = match access {
             Access::Read => Journal::open_read_only(&data, clock.clone()),
             Access::Write => Journal::open(&data, clock.clone()),
@@ -123,6 +117,28 @@ impl TryFrom<Config> for Parts {
             model,
             encoders: Some(Encoders::new()),
         })
+    }
+}
+
+impl InstrumentSpec {
+    /// The `address`, `controller` and `shared_at` of [`Parts`]. Nothing is connected to yet.
+    pub(crate) fn reach(
+        &self,
+        clock: &Arc<dyn Clock>,
+    ) -> (String, Controller, Option<(String, u16)>) {
+        match self {
+            &Self::Sim(config) => {
+                let simulator = Simulator::new(config, clock.clone());
+                (safety::SIMULATOR.to_owned(), Controller::Nanonis(Arc::new(simulator)), None)
+            }
+            Self::Nanonis { host, port } => (
+                self.to_string(),
+                Controller::Nanonis(Arc::new(Tcp::new(host, *port))),
+                Some((host.clone(), *port)),
+            ),
+            // Opening the port locks it.
+            Self::Serial(port) => (self.to_string(), Controller::RedPanda(port.clone()), None),
+        }
     }
 }
 

@@ -54,6 +54,9 @@ impl Core {
 
     async fn connect(&self) -> Result<Connected, Error> {
         let parts = &self.parts;
+        if parts.settings.damage.is_some() {
+            return Err(failed("The settings cannot be read. Put them right under Settings."));
+        }
         let locks = match &parts.shared_at {
             Some((host, port)) => lock(host, *port, &parts.address).await?,
             None => Vec::new(),

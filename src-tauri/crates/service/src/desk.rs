@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use api::{
     Activity, Answer, ApprovalLevel, Ask, Connection, Event, ModelState, Question, QuestionId,
@@ -23,6 +23,7 @@ pub struct Desk {
     live: Mutex<Live>,
     controls: Controls,
     questions_asked: AtomicU32,
+    is_retired: AtomicBool,
     awaited: Mutex<Option<(QuestionId, oneshot::Sender<Answer>)>>,
 }
 
@@ -54,8 +55,16 @@ impl Desk {
             live: Mutex::new(live),
             controls,
             questions_asked: AtomicU32::new(0),
+            is_retired: AtomicBool::new(false),
             awaited: Mutex::new(None),
         }
+    }
+
+    /// Those who followed `earlier` now follow this one, and hear only alarms from that.
+    pub fn take_over(&mut self, earlier: &Self) {
+        earlier.is_retired.store(true, Ordering::Relaxed);
+        (self.events, self.alerts) = (earlier.events.clone(), earlier.alerts.clone());
+        self.questions_asked = earlier.questions_asked.load(Ordering::Relaxed).into();
     }
 
     pub fn subscribe(&self) -> broadcast::Receiver<Event> {
@@ -67,6 +76,9 @@ impl Desk {
     }
 
     pub fn emit(&self, event: Event) {
+        if self.is_retired.load(Ordering::Relaxed) && !matches!(event, Event::Alarm(_)) {
+            return;
+        }
         // Sent under the lock, so that the order of events is the order of the folding.
         let mut live = self.live.lock();
         match &event {

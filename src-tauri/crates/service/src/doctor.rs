@@ -20,7 +20,7 @@ impl Core {
                 let data = self.journal().folder().to_owned();
                 let config =
                     Config { data, instrument, model: ModelSpec::None, access: Access::Read };
-                Service::open(config)?.0.examine().await?
+                Service::open(config)?.core().examine().await?
             }
             _ => self.examine().await?,
         };

@@ -39,3 +39,13 @@ pub fn of_safety(cause: safety::Error) -> Error {
         other => failed(other),
     }
 }
+
+pub fn of_journal(cause: journal::Error) -> Error {
+    use journal::Error::{ContextFull, NoEntry, NoStretch, NotBroughtBack, StretchExists};
+    match cause {
+        NoEntry(_) | NotBroughtBack(_) | ContextFull | NoStretch(_) | StretchExists(_) => {
+            usage(cause)
+        }
+        _ => failed(cause),
+    }
+}

@@ -13,7 +13,7 @@ use api::{
 use data::{DataFile, Selection, Shape};
 
 use crate::Core;
-use crate::errors::{failed, usage};
+use crate::errors::{failed, of_journal, usage};
 
 /// The window holds the whole of a file that it shows.
 const LARGEST_FILE_MIB: u64 = 128;
@@ -64,10 +64,19 @@ impl Core {
             return Err(usage(format!("A search of runs takes at most {MOST_WORDS} words.")));
         }
         let journal = self.journal();
-        let runs = journal.find_runs(&words, (filter.mode, filter.status), filter.measured, limit);
+        let stretch = filter.stretch.as_deref();
+        stretch.map(|name| journal.stretch_named(name)).transpose().map_err(of_journal)?;
+        let runs = journal.find_runs(
+            &words,
+            (filter.mode, filter.status),
+            filter.measured,
+            stretch,
+            limit,
+        );
         let found = runs.map_err(failed)?.into_iter().map(|run| {
             let (files, cover) = journal.files_of(run.id).map_err(failed)?;
-            Ok(FoundRun { run, files, cover })
+            let stretch = journal.stretch_of(run.id).map_err(failed)?;
+            Ok(FoundRun { run, files, cover, stretch })
         });
         found.collect()
     }

@@ -14,11 +14,13 @@ mod night;
 mod orders;
 mod provider;
 mod remember;
+mod reopen;
 mod rules;
 mod runs;
 mod settings;
 mod setup;
 mod sleep;
+mod working;
 
 use std::sync::Arc;
 
@@ -35,14 +37,15 @@ pub use self::devices::{ListedDevice, RedPandaSettings};
 use self::errors::failed;
 pub use self::model_spec::ModelSpec;
 pub use self::night::{Host, HurriedClock};
-pub use self::settings::Settings;
+pub use self::settings::{Choices, Settings};
 
 const APPROVAL_LEVEL: &str = "approval_level";
 
 /// A handle to one data folder, one instrument and one model. Clones share them.
 #[derive(Clone)]
-pub struct Service(Arc<Core>);
+pub struct Service(Arc<parking_lot::Mutex<Arc<Core>>>);
 
+/// All that lasts until the settings change.
 struct Core {
     parts: Parts,
     desk: Arc<Desk>,
@@ -56,20 +59,49 @@ struct Core {
     inbox: agent::Inbox,
     housekeeping: remember::Housekeeping,
     rest: sleep::Rest,
+    tenure: reopen::Tenure,
 }
 
 impl Service {
     /// Opens the data folder. The instrument and the model wait until they are needed.
     pub fn open(config: Config) -> Result<Self, Error> {
-        Ok(Self::assemble(config.try_into()?)?.hosted_by(Arc::new(night::Desktop)))
+        Self::on_the_desktop(config.try_into()?)
     }
 
     pub fn assemble(parts: Parts) -> Result<Self, Error> {
+        Ok(Self(Arc::new(Arc::new(Core::new(parts, None)?).into())))
+    }
+
+    fn on_the_desktop(parts: Parts) -> Result<Self, Error> {
+        Ok(Self::assemble(parts)?.hosted_by(Arc::new(night::Desktop)))
+    }
+
+    fn core(&self) -> Arc<Core> {
+        self.0.lock().clone()
+    }
+
+    /// A receiver that lags must ask for a [`Request::Snapshot`].
+    pub fn subscribe(&self) -> broadcast::Receiver<Event> {
+        self.core().desk.subscribe()
+    }
+
+    /// The work goes on if this future is dropped: no front end can abandon a run or a stop.
+    pub async fn handle(&self, request: Request) -> Result<Response, Error> {
+        let answered = tokio::spawn(self.clone().serve(request)).await;
+        let result = answered.map_err(|panic| failed(format!("Tipwright has a fault: {panic}")))?;
+        result.inspect_err(|error| tracing::warn!(%error, "a request failed"))
+    }
+}
+
+impl Core {
+    fn new(parts: Parts, earlier: Option<&Desk>) -> Result<Self, Error> {
         let journal = &parts.journal;
         let level = journal.value(APPROVAL_LEVEL).map_err(failed)?;
         let level = level.map_or(Ok(api::ApprovalLevel::default()), |name| name.parse());
         let controls = Controls::default();
-        let desk = Arc::new(Desk::new(level.map_err(failed)?, controls.clone(), journal.folder()));
+        let mut desk = Desk::new(level.map_err(failed)?, controls.clone(), journal.folder());
+        earlier.into_iter().for_each(|earlier| desk.take_over(earlier));
+        let desk = Arc::new(desk);
         let (listener, onlooker) = (desk.clone(), desk.clone());
         journal.on_change(move |change| {
             listener.emit(match change {
@@ -78,7 +110,7 @@ impl Service {
                 Change::Rules => Event::RulesChanged,
             });
         });
-        Ok(Self(Arc::new(Core {
+        Ok(Self {
             rulebook: Rulebook::new(journal.clone(), parts.settings.preamp_range),
             memory: Memory::new(
                 journal.clone(),
@@ -92,27 +124,13 @@ impl Service {
             inbox: agent::Inbox::default(),
             housekeeping: remember::Housekeeping::default(),
             rest: sleep::Rest::default(),
+            tenure: reopen::Tenure::default(),
             parts,
             desk,
             controls,
-        })))
+        })
     }
 
-    /// A receiver that lags must ask for a [`Request::Snapshot`].
-    pub fn subscribe(&self) -> broadcast::Receiver<Event> {
-        self.0.desk.subscribe()
-    }
-
-    /// The work goes on if this future is dropped: no front end can abandon a run or a stop.
-    pub async fn handle(&self, request: Request) -> Result<Response, Error> {
-        let core = self.0.clone();
-        let answered = tokio::spawn(async move { core.dispatch(request).await }).await;
-        let result = answered.map_err(|panic| failed(format!("Tipwright has a fault: {panic}")))?;
-        result.inspect_err(|error| tracing::warn!(%error, "a request failed"))
-    }
-}
-
-impl Core {
     async fn dispatch(self: &Arc<Self>, request: Request) -> Result<Response, Error> {
         let done = |()| Response::Done;
         match request {
@@ -159,6 +177,9 @@ impl Core {
             Request::AddRule { rule, scope } => self.add_rule(&rule, scope).map(Response::Rules),
             Request::ConfirmRule { id, scope } => self.confirm_rule(id, scope).map(Response::Rules),
             Request::RemoveRule(id) => self.remove_rule(id).await.map(Response::Rules),
+            Request::EditRule { id, rule, scope } => {
+                self.edit_rule(id, &rule, scope).await.map(Response::Rules)
+            }
             Request::ImportRules { text } => self.import_rules(&text).map(Response::Rules),
             Request::ExportRules => self.rulebook.export().map_err(failed).map(Response::Text),
 
@@ -172,6 +193,10 @@ impl Core {
             Request::Recall { query, limit } => {
                 self.recall(&query, limit).await.map(Response::Hits)
             }
+            Request::Search { query, filter, limit } => {
+                self.search(&query, filter, limit).await.map(Response::Hits)
+            }
+            Request::Working(request) => self.working(request).await,
             Request::LongTerm(request) => self.long_term(request).await,
             Request::Device(request) => self.devices(request).await,
             Request::Doctor(request) => self.doctor(request).await,

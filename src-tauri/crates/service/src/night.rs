@@ -41,7 +41,7 @@ pub(crate) struct Shift {
 impl Service {
     /// Without a host, a service shows no notification and lets the computer sleep.
     pub fn hosted_by(self, host: Arc<dyn Host>) -> Self {
-        self.0.desk.alerts.attach(host);
+        self.core().desk.alerts.attach(host);
         self
     }
 }

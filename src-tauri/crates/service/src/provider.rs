@@ -40,6 +40,12 @@ impl Core {
                 self.with_key(&server, Server::remove_key).await
             }
             ProviderRequest::TestModel { spec } => self.test_model(&spec).await,
+            ProviderRequest::DownloadModels => {
+                match offline::download(&|it| self.show_loading(it)).await {
+                    Ok((folder, bytes)) => self.carried(folder, Ok(bytes)),
+                    Err(error) => self.carried(PathBuf::new(), Err(error)),
+                }
+            }
             ProviderRequest::FetchModels { folder } => {
                 let fetched = offline::fetch(&folder, &|it| self.show_loading(it)).await;
                 self.carried(folder, fetched)

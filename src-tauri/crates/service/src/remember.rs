@@ -15,6 +15,8 @@ pub struct Housekeeping {
     tasks: TaskTracker,
     /// A front end shows the statistics. Until then, no run pays for loading the tokenizer.
     gauge_shown: AtomicBool,
+    /// Keeps the points of the trend in order around a compression.
+    noting: tokio::sync::Mutex<()>,
     /// The operator has been told that the rules alone pass the budget.
     has_complained: AtomicBool,
 }
@@ -36,18 +38,30 @@ impl Housekeeping {
 impl Core {
     pub(crate) async fn memory_stats(self: &Arc<Self>) -> Result<MemoryStats, Error> {
         self.housekeeping.gauge_shown.store(true, Ordering::Relaxed);
-        self.off_thread(|core| core.memory.stats().map_err(failed)).await
+        self.off_thread(|core| {
+            let noting = core.housekeeping.noting.try_lock();
+            let stats = core.memory.stats().map_err(failed)?;
+            if noting.is_ok() {
+                core.note_size(stats);
+            }
+            Ok(stats)
+        })
+        .await
     }
 
     pub(crate) async fn compress(&self) -> Result<Compression, Error> {
+        let _noting = self.housekeeping.noting.lock().await;
         let compression =
             self.memory.compress(self.parts.model.as_deref()).await.map_err(failed)?;
+        self.note_compression(&compression);
         self.desk.emit(Event::Memory(compression.after));
         Ok(compression)
     }
 
     pub(crate) async fn undo_compression(self: &Arc<Self>) -> Result<Compression, Error> {
+        let _noting = self.housekeeping.noting.lock().await;
         let undone = self.off_thread(|core| core.memory.undo().map_err(failed)).await?;
+        self.note_compression(&undone);
         self.desk.emit(Event::Memory(undone.after));
         Ok(undone)
     }
@@ -56,11 +70,12 @@ impl Core {
         self.rest_when_idle();
         let core = self.clone();
         self.housekeeping.tasks.spawn(async move {
-            if let Err(error) =
-                core.memory.compress_if_over_budget(core.parts.model.as_deref()).await
-            {
-                tracing::error!(%error, "memory could not be compressed");
+            let noting = core.housekeeping.noting.lock().await;
+            match core.memory.compress_if_over_budget(core.parts.model.as_deref()).await {
+                Ok(compression) => compression.iter().for_each(|it| core.note_compression(it)),
+                Err(error) => tracing::error!(%error, "memory could not be compressed"),
             }
+            drop(noting);
             if let Ok(complaint) =
                 core.off_thread(|core| core.memory.complaint_about_rules().map_err(failed)).await
                 && !core.housekeeping.has_complained.swap(complaint.is_some(), Ordering::Relaxed)

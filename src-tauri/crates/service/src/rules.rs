@@ -39,6 +39,21 @@ impl Core {
         self.rules()
     }
 
+    /// If the removal fails, both rules bind, and the stricter wins.
+    pub(crate) async fn edit_rule(
+        &self,
+        id: RuleId,
+        text: &str,
+        scope: Option<Scope>,
+    ) -> Result<RuleBook, Error> {
+        let old = self.rulebook.find(id).map_err(of_rules)?;
+        if text.parse::<script::Rule>().map_err(of_syntax)?.to_string() == old.rule {
+            return self.confirm_rule(id, scope);
+        }
+        self.add_rule(text, scope.unwrap_or(old.scope))?;
+        self.remove_rule(id).await
+    }
+
     pub(crate) fn import_rules(&self, text: &str) -> Result<RuleBook, Error> {
         self.rulebook.import(text, self.place()).map_err(of_rules)?;
         self.rules()

@@ -133,7 +133,7 @@ impl Core {
         }
     }
 
-    fn claim_turn(&self) -> Result<tokio::sync::OwnedMutexGuard<()>, Error> {
+    pub(crate) fn claim_turn(&self) -> Result<tokio::sync::OwnedMutexGuard<()>, Error> {
         if self.housekeeping.is_closed() {
             return Err(failed("Tipwright is closing."));
         }

@@ -1,13 +1,16 @@
 //! `settings.toml` in the data folder: what Tipwright can neither read from the instrument nor guess.
 
+mod choices;
+pub(crate) mod file;
+
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 use spm::{Amps, Quantity, Unit};
 
-use crate::errors::failed;
+pub use self::choices::Choices;
+use self::file::SettingsFile;
 use crate::{ListedDevice, RedPandaSettings};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -21,6 +24,11 @@ pub struct Settings {
     pub is_preamp_range_stated: bool,
     /// Past this much active memory, finished runs are compressed.
     pub budget_tokens: u32,
+    /// In a window's service, the ones in use.
+    pub window: Choices,
+    /// Why these are not the file's. Nothing is connected to meanwhile.
+    #[serde(skip)]
+    pub damage: Option<String>,
     pub red_panda: Option<RedPandaSettings>,
     /// By name.
     pub devices: BTreeMap<String, ListedDevice>,
@@ -32,6 +40,8 @@ impl Default for Settings {
             preamp_range: Amps(10e-9),
             is_preamp_range_stated: false,
             budget_tokens: 8000,
+            window: Choices::default(),
+            damage: None,
             red_panda: None,
             devices: BTreeMap::new(),
         }
@@ -40,17 +50,10 @@ impl Default for Settings {
 
 impl Settings {
     pub fn load(data_folder: &Path) -> Result<Self, api::Error> {
-        let path = data_folder.join("settings.toml");
-        let complaint =
-            |cause: &dyn ToString| failed(format!("{}: {}", path.display(), cause.to_string()));
-        match std::fs::read_to_string(&path) {
-            Ok(text) => Self::parse(&text).map_err(|error| complaint(&error)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(complaint(&error)),
-        }
+        SettingsFile::of(data_folder).settings()
     }
 
-    fn parse(text: &str) -> Result<Self, toml::de::Error> {
+    pub(crate) fn parse(text: &str) -> Result<Self, toml::de::Error> {
         let is_preamp_range_stated = text.parse::<toml::Table>()?.contains_key("preamp_range");
         Ok(Self { is_preamp_range_stated, ..toml::from_str(text)? })
     }

@@ -8,6 +8,7 @@ use egui::{
 use crate::Call;
 use crate::design::tokens::{Font, Palette, RADIUS, space};
 use crate::design::{icon, text, widgets};
+use crate::panels::stretches::Stretches;
 use crate::panels::thumbnail::thumbnail_ui;
 use crate::panels::{Link, View};
 use crate::state::Fetched;
@@ -28,12 +29,14 @@ pub struct List {
     /// How often the operator has scrolled to the end, which doubles the rows fetched.
     extensions: u32,
     pub found: Fetched,
+    pub stretches: Stretches,
 }
 
 impl List {
     pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         let before = self.filter.clone();
         self.filter_ui(ui, view);
+        self.stretches.ui(ui, &mut self.filter.stretch, view);
         let mut scroll = ScrollArea::vertical().id_salt("runs").auto_shrink(false);
         if self.filter != before {
             (self.extensions, scroll) = (0, scroll.vertical_scroll_offset(0.0));
@@ -66,7 +69,7 @@ impl List {
     }
 
     fn filter_ui(&mut self, ui: &mut Ui, view: &mut View) {
-        let RunFilter { words, mode, status, measured } = &mut self.filter;
+        let RunFilter { words, mode, status, measured, .. } = &mut self.filter;
         let search = |ui: &mut Ui| {
             let edit = TextEdit::singleline(words).prefix(icon::SEARCH);
             ui.add(widgets::field(edit, "Search all runs").margin(Margin::symmetric(8, 5)));
@@ -92,7 +95,8 @@ impl List {
 }
 
 /// Returns whether it was clicked.
-fn row_ui(ui: &mut Ui, FoundRun { run, files, cover }: &FoundRun, view: &mut View) -> bool {
+fn row_ui(ui: &mut Ui, found: &FoundRun, view: &mut View) -> bool {
+    let FoundRun { run, files, cover, stretch } = found;
     let palette = Palette::of(ui);
     let left = |ui: &mut Ui| {
         if let Some(file) = cover {
@@ -118,6 +122,7 @@ fn row_ui(ui: &mut Ui, FoundRun { run, files, cover }: &FoundRun, view: &mut Vie
                 (*files > 0).then(|| format!(" · {}", text::count(*files as usize, "file")));
             let facts =
                 format!("Run {} · {}{}", run.id, super::timing(run), files.unwrap_or_default());
+            let facts = stretch.iter().fold(facts, |facts, name| format!("{facts} · {name}"));
             ui.add(Label::new(Font::Caption.text(facts).color(palette.faint)).truncate());
         });
     };

@@ -8,6 +8,7 @@ use api::spm::Seconds;
 use api::{Event, Request, Run, Status};
 use egui::{Color32, Ui};
 
+use super::stretches::Stretches;
 use super::{Answer, Link, Panel, View};
 use crate::design::tokens::{Palette, space};
 use crate::design::{icon, text, widgets};
@@ -38,17 +39,26 @@ impl Panel for Runs {
         }
     }
 
-    fn reset(&mut self, _: &mut Calls) {
+    fn status_ui(&mut self, ui: &mut Ui, view: &mut View) {
+        self.list.stretches.status_ui(ui, view);
+    }
+
+    fn reset(&mut self, calls: &mut Calls) {
+        Stretches::refresh(calls);
         self.list.found.refresh();
     }
 
-    fn event(&mut self, event: &Event, _: &mut Calls) {
+    fn event(&mut self, event: &Event, calls: &mut Calls) {
+        if matches!(event, Event::Run(run) if run.status == Status::Running) {
+            Stretches::refresh(calls);
+        }
         if matches!(event, Event::Run(_) | Event::Memory(_)) {
             self.list.found.refresh();
         }
     }
 
     fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+        self.list.stretches.reply(asked, answer);
         self.list.found.take(asked, answer)
             || self.run.as_mut().is_some_and(|run| run.reply(asked, answer))
             || self.file.as_mut().is_some_and(|file| file.viewer.tools.measured.take(asked, answer))

@@ -17,7 +17,7 @@ impl Memory {
     }
 }
 
-fn hit(Match { entry, simulated }: &Match, caveat: Option<String>) -> Hit {
+pub(super) fn hit(Match { entry, simulated }: &Match, caveat: Option<String>) -> Hit {
     let text = entry.body.to_string();
     let (reference, speaker, file) = match entry.body.clone() {
         Body::Imported { reference, speaker, source, .. } => {

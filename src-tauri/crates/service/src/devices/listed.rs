@@ -2,8 +2,6 @@
 //! as the operator wrote it.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use api::Error;
@@ -12,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use crate::errors::failed;
+use crate::settings::file::SettingsFile;
 
-const FILE: &str = "settings.toml";
 const KEY: &str = "devices";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,21 +59,16 @@ fn rewrite(
     listed: bool,
     edit: impl Fn(&str) -> String,
 ) -> Result<(), Error> {
-    let path = data_folder.join(FILE);
-    let complaint =
-        |cause: &dyn ToString| failed(format!("{}: {}", path.display(), cause.to_string()));
-    let text = match fs::read_to_string(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        text => text.map_err(|error| complaint(&error))?,
-    };
-    let (rest, _) = split(&text, name).map_err(|error| complaint(&error))?;
+    let file = SettingsFile::of(data_folder);
+    let text = file.text()?;
+    let (rest, _) = split(&text, name).map_err(|error| file.complaint(error))?;
     let edited = edit(&text);
     if split(&edited, name) != Ok((rest, listed)) {
-        return Err(complaint(&format!(
+        return Err(file.complaint(format!(
             "its devices are not plain [{KEY}.{name}] tables, so change it by hand"
         )));
     }
-    replace(&path, &edited).map_err(|error| complaint(&error))
+    file.replace(&edited)
 }
 
 /// The settings without the device, and whether it was among them.
@@ -85,13 +78,4 @@ fn split(text: &str, name: &str) -> Result<(Table, bool), toml::de::Error> {
     let listed = devices.is_some_and(|devices| devices.remove(name).is_some());
     settings.retain(|key, value| key != KEY || value.as_table().is_none_or(|it| !it.is_empty()));
     Ok((settings, listed))
-}
-
-/// A power cut leaves the old file or the new one.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let draft = path.with_extension("toml.new");
-    let mut file = File::create(&draft)?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()?;
-    fs::rename(draft, path)
 }

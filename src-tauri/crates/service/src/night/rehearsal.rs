@@ -80,7 +80,7 @@ impl Scene {
             ..Parts::try_from(config)?
         })?;
         let approver = approve_everything(&stage);
-        self.set_up(&stage.0).await?;
+        self.set_up(&stage.core()).await?;
         self.copy_rules(&journal).map_err(failed)?;
         if let Some(permission) = self.permission {
             let expires = clock.now() + permission.expires.duration_since(self.now);
@@ -90,7 +90,7 @@ impl Scene {
         let _approver = (!shift.unattended).then_some(approver);
 
         let began = clock.now();
-        let finished = stage.0.start(shift).await?;
+        let finished = stage.core().start(shift).await?;
         let digest = Digest::of(journal.entries(finished.run).map_err(failed)?);
         Ok(Rehearsal {
             status: finished.status,
@@ -150,7 +150,7 @@ impl Scene {
 }
 
 fn approve_everything(stage: &Service) -> AbortOnDropHandle<()> {
-    let (desk, mut events) = (stage.0.desk.clone(), stage.subscribe());
+    let (desk, mut events) = (stage.core().desk.clone(), stage.subscribe());
     AbortOnDropHandle::new(tokio::spawn(async move {
         loop {
             if let Ok(Event::Asked(question)) = events.recv().await {
