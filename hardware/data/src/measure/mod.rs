@@ -115,9 +115,9 @@ fn topography(mut levelled: Field, mut slopes: (f32, f32), retrace: Option<&Fiel
     let filled = envelope::filled(&smoothed);
     let (is_corrugated, mut relief) = (filled.is_some(), filled.unwrap_or(smoothed));
     // A corrugation or contamination hides from levelling which slopes belong to steps.
-    let residuals: [fn(&Field) -> (f32, f32); 2] =
-        [|field| level::slopes(&field.values, field.width), |field| Terraces::of(field).slopes()];
-    for residual in residuals {
+    let of_plane = |field: &Field| level::slopes(&field.values, field.width);
+    let of_terraces = |field: &Field| Terraces::of(field).slopes();
+    for residual in [of_plane, of_terraces] {
         let (across, down) = residual(&relief);
         slopes = (slopes.0 + across, slopes.1 + down);
         relief.untilt(across, down);
