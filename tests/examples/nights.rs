@@ -54,15 +54,10 @@ fn nights(seeds: std::ops::Range<u64>, conditions: Conditions, tracks_and_repair
         let mut sizes = Vec::new();
         let morning = virtually(async {
             let rig = Rig::overnight(Config { seed, conditions, ..Config::default() }, true).await;
-            let morning = tokio::select! {
+            tokio::select! {
                 morning = night(&rig, ROUNDS, tracks_and_repairs) => morning,
                 () = hourly(&rig, &mut sizes) => unreachable!(),
-            };
-            if let Some(folder) = std::env::var_os("NIGHTS_KEEP") {
-                let folder = std::path::Path::new(&folder).join(seed.to_string());
-                rig.ask(Request::Archive(api::ArchiveRequest::Backup(folder))).await;
             }
-            morning
         });
         print_night(seed, &morning);
         mornings.push(morning);
@@ -138,7 +133,7 @@ fn conditioning(seeds: std::ops::Range<u64>) {
                 let rig = Rig::overnight(config, false).await;
                 let status = rig.run("condition tip").await.status;
                 let written = rig.written();
-                let attempts = written.iter().filter(|it| it.starts_with("p")).count();
+                let attempts = written.iter().filter(|it| it.starts_with('p')).count();
                 (rig.sim.truth().tip == Sharp, status == Status::Done, attempts)
             })
         };

@@ -18,6 +18,15 @@ pub struct Registration {
     pub drift: Point,
     /// The correlation of the images' detail where they overlap: 1 if they are the same.
     pub likeness: f32,
+    /// The likeness at the best shift elsewhere, which a lattice or a straight step makes high.
+    pub rival: f32,
+}
+
+impl Registration {
+    /// Whether the match stands out from what the pattern's own repetition gives.
+    pub fn is_distinct(&self) -> bool {
+        1.0 - self.likeness < 0.5 * (1.0 - self.rival)
+    }
 }
 
 impl DataFile {
@@ -31,10 +40,12 @@ impl DataFile {
         if !same_shape {
             return Err(Error::Unsuitable("the frames differ in size, angle or pixels".into()));
         }
-        let (across, down, likeness) = Correlation::of(&then, &now).summit();
+        let correlation = Correlation::of(&then, &now);
+        let (across, down, likeness) = correlation.summit();
+        let rival = correlation.best_away_from(across, down);
         let (rightward, upward) = (across / now.width as f32, -down / now.height as f32);
         let drift = is.point_at(rightward.into(), upward.into()) - was.center;
-        Ok(Registration { drift, likeness })
+        Ok(Registration { drift, likeness, rival })
     }
 }
 
@@ -89,6 +100,23 @@ impl Correlation {
         let likeness = |at: usize| product[at] / (energy_then[at] * energy_now[at]).max(1.0).sqrt();
         let likeness = (0..product.len()).map(likeness).collect();
         Self { likeness, overlap, width: 2 * now.width, height: 2 * now.height }
+    }
+
+    /// Beyond the width of a detail.
+    fn best_away_from(&self, across: f32, down: f32) -> f32 {
+        let apart = |place: usize, summit: f32, size: usize| {
+            let distance = (place as f32 - summit).rem_euclid(size as f32);
+            distance.min(size as f32 - distance) > (size / DETAILS_PER_SIDE) as f32
+        };
+        let is_elsewhere = |&at: &usize| {
+            let (x, y) = (at % self.width, at / self.width);
+            self.overlap[at] >= LEAST_OVERLAP
+                && (apart(x, across, self.width) || apart(y, down, self.height))
+        };
+        (0..self.likeness.len())
+            .filter(is_elsewhere)
+            .map(|at| self.likeness[at])
+            .fold(0.0, f32::max)
     }
 
     /// The best shift in pixels, across and down, with its likeness. Of the equal matches that a

@@ -92,6 +92,7 @@ async fn the_whole_course_is_checked_before_the_first_write() {
         ("line 0 nm, 0 nm to 20 nm, 0 nm points 5: spectrum -1 V to 1 V", "rule 2"),
         ("frame size 400 nm; survey 3 x 1", "the scanner reaches only"),
         ("with bias 2 V: check tip", "inside `with`"),
+        ("tip CO; condition tip", "a run of its own"),
         ("feedback off; check tip", "needs feedback on"),
         ("repeat 4000000000 times: repeat 4000000000 times: read", "over 50000 steps"),
     ] {
@@ -215,8 +216,10 @@ async fn conditioning_keeps_to_its_budget_and_to_the_rules() {
         report.reply
     );
     let attempts: Vec<_> = rig.written().into_iter().filter(|it| it.starts_with('p')).collect();
-    assert_eq!(attempts, ["poke 800 pm", "poke 800 pm", "pulse -3 V for 50 ms", "poke 1 nm"]);
+    assert_eq!(attempts, ["poke 800 pm", "pulse -3 V for 50 ms", "poke 1 nm", "poke 1 nm"]);
     assert_eq!(in_nm(&places_of(&rig, is_attempt)), [(150, 0); 4]);
+
+    assert_eq!(rig.sim.truth().settings.scan.frame.center, Point::default());
 
     rig.rule("forbid poke").await;
     assert_eq!(rig.run("condition tip poke 1 nm").await.status, Status::Refused);

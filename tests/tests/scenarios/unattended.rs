@@ -179,15 +179,18 @@ async fn without_leave_to_repair_the_data_is_flagged_and_a_silent_question_is_a_
 
 #[tokio::test(start_paused = true)]
 async fn a_lost_landmark_is_searched_for_once_and_then_the_tip_is_parked() {
-    for (jump_nm, status, words) in
-        [(24.0, Status::Done, "2 images"), (150.0, Status::Failed, "landmark is lost")]
-    {
+    // The smaller frame holds little but the herringbone, which looks alike elsewhere.
+    for (size_nm, jump_nm, status, words) in [
+        (50, 40.0, Status::Done, "2 images and 0 spectra; 1 more flagged"),
+        (30, 150.0, Status::Failed, "landmark is lost"),
+    ] {
         let rig = permitted(terms(false)).await;
-        let run = rig.leave("frame size 30 nm pixels 32; track 2 times every 10 min: scan");
+        let run = rig
+            .leave(&format!("frame size {size_nm} nm pixels 32; track 2 times every 10 min: scan"));
         minutes(8).await;
         rig.sim.jolt(spm::Point { x: spm::Meters(jump_nm * 1e-9), y: spm::Meters(0.0) });
         assert_ended(&run.await.unwrap(), status, words);
-        assert!(count(&rig, "scan") <= 4 + 8 + 2);
+        assert!(count(&rig, "scan") <= 8 + 9 + 2);
         assert_eq!(feedback(&rig), Feedback::Withdrawn);
     }
 }

@@ -4,7 +4,7 @@ use data::DataFile;
 use record::{Entry, FindingKind, Status};
 use safety::{Deed, Mandate, Report};
 use script::{Script, Step};
-use spm::{Action, ActionKind, Feedback, Point, Seconds, Timestamp};
+use spm::{Action, ActionKind, Feedback, Point, ScanSettings, Seconds, Timestamp};
 
 use crate::checkpoint::{self, Checkpoint};
 use crate::stance::{Stance, Uses, only};
@@ -43,6 +43,8 @@ pub struct Crew<'a> {
     pub progress: Checkpoint,
     /// As the instrument was last read.
     pub present: Stance,
+    /// The last scan that a routine chose for itself.
+    aimed_at: Option<ScanSettings>,
     faults_in_a_row: u32,
 }
 
@@ -80,7 +82,8 @@ impl<'a> Crew<'a> {
             rounds: Vec::new(),
             surveyed: Vec::new(),
         };
-        let mut crew = Self { mandate, tasks, progress, present, faults_in_a_row: 0 };
+        let mut crew =
+            Self { mandate, tasks, progress, present, aimed_at: None, faults_in_a_row: 0 };
         if let Some(earlier) = resumed {
             crew.take_over(earlier)?;
         }
@@ -215,6 +218,7 @@ impl<'a> Crew<'a> {
 
     /// Scans as `stance` has it, again if a fault cuts that short.
     pub async fn picture(&mut self, stance: Stance) -> Work<Picture> {
+        self.aimed_at = Some(stance.settings.scan);
         let entries = loop {
             if let Attempt::Done(entries) = self.attempt(stance, &only(Action::Scan)).await? {
                 break entries;
@@ -294,15 +298,27 @@ impl<'a> Crew<'a> {
         Ok(())
     }
 
-    pub fn record_what_is_left(&self) {
-        let (left, run) = (self.tasks.len().saturating_sub(self.progress.next), self.progress.run);
-        let all = self.tasks.len();
-        let text = format!("{left} of {all} steps were not done. Run {run} can be resumed.");
-        if left > 0
-            && let Err(error) = self.mandate.record(FindingKind::Skipped, text, &[])
-        {
-            tracing::error!(%error, "the steps left could not be recorded");
+    /// After an early end, records what is left. The frame is put back unless the operator has taken
+    /// over: left on spare ground, it would make the real target look spare.
+    pub async fn break_off(&self, ending: &mut Report) -> Result<(), safety::Error> {
+        let (all, run) = (self.tasks.len(), self.progress.run);
+        if let left @ 1.. = all.saturating_sub(self.progress.next) {
+            let text = format!("{left} of {all} steps were not done. Run {run} can be resumed.");
+            self.mandate.record(FindingKind::Skipped, text, &[])?;
         }
+        let wanted = self.here().settings.scan;
+        let state = self.mandate.steady_state(Seconds(0.0)).await?;
+        let is_astray =
+            state.scan.frame.center.distance_to(wanted.frame.center) > wanted.frame.size() * 0.5;
+        let (back, is_ours) =
+            (only(Action::Frame(wanted)), self.aimed_at.is_some_and(|it| it.about(&state.scan)));
+        if is_astray && is_ours {
+            let may = ending.status != Status::Stopped && self.mandate.check(&back).is_ok();
+            if !may || self.mandate.submit(&back).await?.report.status != Status::Done {
+                ending.text += &format!("\nThe frame is left elsewhere. `{back}` puts it back.");
+            }
+        }
+        Ok(())
     }
 }
 

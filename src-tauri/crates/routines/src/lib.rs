@@ -92,9 +92,11 @@ impl<'a> Job<'a> {
         let bookmark = journal.bookmark();
         let work = async {
             let mut crew = Crew::new(&mandate, tasks, self.submission.script, self.resumed).await?;
-            let ending = crew.work().await;
-            if ending.is_err() {
-                crew.record_what_is_left();
+            let mut ending = crew.work().await;
+            if let Err(halt) = &mut ending
+                && let Err(error) = crew.break_off(&mut halt.0).await
+            {
+                tracing::warn!(%error, "a routine could not tidy up");
             }
             ending
         };

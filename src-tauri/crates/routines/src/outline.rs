@@ -154,10 +154,9 @@ impl Draughtsman<'_, '_> {
         self.has_conditioned = true;
         self.outline.roam(repair::REACH + here.settings.scan.frame.size());
         self.outline.add(&here.scanning(patch).then(&only(Action::Scan), &here))?;
-        for height in 0..recipe.attempts as usize {
-            let mut ladder = recipe.ladder.clone();
-            ladder.retain(|&rung| self.outline.check(&attempt_at(site, rung)).is_ok());
-            let Some(rung) = repair::rung(&ladder, height) else { break };
+        for made in 0..recipe.attempts {
+            let is_allowed = |rung| self.outline.check(&attempt_at(site, rung)).is_ok();
+            let Some(rung) = repair::rung(&recipe.ladder, made, is_allowed) else { break };
             self.outline.add(&attempt_at(site, rung))?;
         }
         self.excursion(here.scanning(patch))?;

@@ -57,11 +57,14 @@ impl Recipe {
     }
 }
 
-/// Past the top of the ladder, its two highest rungs take turns.
-pub fn rung(ladder: &[Action], height: usize) -> Option<Action> {
-    let top = ladder.len().checked_sub(1)?;
-    let index = if height <= top { height } else { top.saturating_sub((height - top) % 2) };
-    Some(ladder[index])
+/// For the attempt that comes after `made` others: the first rung from that height on that `is_allowed`.
+/// Past the top, the two highest of those take turns.
+pub fn rung(ladder: &[Action], made: u32, is_allowed: impl Fn(Action) -> bool) -> Option<Action> {
+    let allowed = |rung: &Action| is_allowed(*rung);
+    ladder.iter().copied().skip(made as usize).find(allowed).or_else(|| {
+        let highest: Vec<Action> = ladder.iter().copied().rev().filter(allowed).take(2).collect();
+        highest.into_iter().cycle().nth(made as usize + 1)
+    })
 }
 
 /// A scan that shows what shape the tip is in, at the present speed.

@@ -89,7 +89,7 @@ impl Crew<'_> {
         let mut text = "The survey's frames, by their largest clean flat square:".to_owned();
         for (rank, Tile { file, center, flat, roughness }) in (1..=MOST_RANKS_TOLD).zip(&tiles) {
             text += &format!(
-                "\n{rank}. center {center:.4}: {flat:.3} flat, rms roughness {roughness:.2}, {file}"
+                "\nRank {rank}. center {center:.4}: {flat:.3} flat, rms roughness {roughness:.2}, {file}"
             );
         }
         let files: Vec<String> = tiles.into_iter().map(|tile| tile.file).collect();

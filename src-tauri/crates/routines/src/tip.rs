@@ -14,8 +14,6 @@ use crate::survey::{SPIRAL, beside, is_clean, measure};
 
 /// Patches that are imaged before the answer is "unsure".
 pub const MOST_LOOKS: usize = 3;
-/// Attempts that change the tip and leave it bad, before the next is stronger.
-const TRIES_PER_RUNG: u32 = 2;
 
 /// What came of working on the tip.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,21 +91,17 @@ impl Crew<'_> {
             |site| recipe.ladder.iter().any(|&rung| self.may(target, &attempt_at(site, rung)));
         let site = sites.iter().copied().find(|&site| may_at(site));
 
-        let (mut made, mut height, mut tries) = (0, 0, 0);
+        let mut made = 0;
         while let Some(site) = site.filter(|_| made < recipe.attempts) {
-            let mut ladder = recipe.ladder.clone();
-            ladder.retain(|&rung| self.may(target, &attempt_at(site, rung)));
-            let Some(rung) = repair::rung(&ladder, height) else { break };
+            let is_allowed = |rung| self.may(target, &attempt_at(site, rung));
+            let Some(rung) = repair::rung(&recipe.ladder, made, is_allowed) else { break };
             let took_effect = match self.attempt(target, &attempt_at(site, rung)).await? {
                 Attempt::Done(entries) => deed::changed_the_tip(&entries),
                 // It may have been done. Whether another is needed is for the next image to say.
                 Attempt::Broken(entries) if deed::sent_something_irreversible(&entries) => true,
                 Attempt::Broken(_) => continue,
             };
-            (made, tries) = (made + 1, tries + 1);
-            if !took_effect || tries == TRIES_PER_RUNG {
-                (height, tries) = (height + 1, 0);
-            }
+            made += 1;
             if took_effect || made == recipe.attempts {
                 verdict = self.opinion(target, &mut ground).await?.0;
             }

@@ -23,9 +23,11 @@ const RECOGNISED: f32 = 0.55;
 const UNCHANGED: f32 = 0.93;
 /// A landmark found further from where it was expected, as a share of the frame, is imaged again.
 const SURPRISE: f64 = 0.02;
+/// Further off than this, a look-alike is as likely as the landmark, unless the match is close.
+const FAR: f64 = 0.1;
 const MOST_CORRECTIONS: u32 = 3;
 /// Between the frames of a search, as a share of one: any place is well inside one of them.
-pub const SEARCH_STRIDE: f64 = 0.6;
+const SEARCH_STRIDE: f64 = 0.6;
 
 /// One look at the landmark.
 struct Sight {
@@ -118,18 +120,33 @@ impl Crew<'_> {
     /// flagged; otherwise the work goes on at `next`.
     async fn align_before(&mut self, next: usize) -> Work<bool> {
         let (mut goes_back, mut corrections, mut has_jumped) = (false, 0, false);
+        let (mut was_far, mut has_searched) = (false, false);
         while corrections < MOST_CORRECTIONS {
             let mut sight = self.look_at_landmark(0.0, 0.0).await?;
             if self.see_to_tip(&sight).await? {
                 (goes_back, has_jumped) = (true, true);
                 continue;
             }
-            if sight.found.likeness < RECOGNISED {
-                self.flag("The landmark was lost before the next reference.".into())?;
-                (sight, goes_back, has_jumped) = (self.search().await?, true, true);
-            }
             let anchor = self.anchor()?;
             let (earlier, size) = (anchor.drift, anchor.reference.settings.scan.frame.size());
+            let expected = anchor.drift_at(sight.taken, Seconds(0.0));
+            was_far |= sight.found.drift.distance_to(expected) / size > FAR;
+            if !anchor.recognises(&sight.found, was_far) {
+                self.flag("The landmark was lost before the next reference.".into())?;
+                let found = if has_searched { None } else { self.search().await? };
+                let lost = "The landmark is lost: it is in none of the frames around its place.";
+                sight = found.ok_or_else(|| Halt::failure(lost))?;
+                (goes_back, has_jumped) = (true, true);
+                if !self.anchor()?.recognises(&sight.found, true) {
+                    // The tip went bad in the search, and is seen to first.
+                    if !self.see_to_tip(&sight).await? {
+                        has_searched = true;
+                    }
+                    continue;
+                }
+                (was_far, has_searched) = (true, true);
+            }
+            let anchor = self.anchor()?;
             let miss = anchor.observe(sight.found.drift, sight.taken, has_jumped);
             (anchor.usual_likeness, anchor.last_words) =
                 (Some(sight.found.likeness), tip::words(&sight.tip));
@@ -157,7 +174,7 @@ impl Crew<'_> {
     async fn see_to_tip(&mut self, sight: &Sight) -> Work<bool> {
         let (verdict, likeness) = (sight.tip.verdict, sight.found.likeness);
         let anchor = self.anchor()?;
-        let looks_bad = is_bad(verdict) && anchor.overruled != Some(verdict.to_string());
+        let looks_bad = anchor.doubts(verdict);
         let looks_different =
             anchor.usual_likeness.is_some_and(|usual| likeness < UNCHANGED * usual);
         if !looks_bad && !looks_different && !anchor.has_bad_tip {
@@ -210,19 +227,22 @@ impl Crew<'_> {
         Ok(bounds.filter(|it| it.attempts > 0).map(|it| Recipe::of(usual, bias, Some(&it))))
     }
 
-    /// Once, in the frames around the place where it should be.
-    async fn search(&mut self) -> Work<Sight> {
-        for &(rightward, upward) in &SPIRAL[1..] {
+    /// At the place where it should be and around it, until it is found or the tip looks bad.
+    async fn search(&mut self) -> Work<Option<Sight>> {
+        for &(rightward, upward) in &SPIRAL {
             let (rightward, upward) = (rightward * SEARCH_STRIDE, upward * SEARCH_STRIDE);
             let stance = self.aimed_at_landmark(rightward, upward)?;
             if self.may(stance, &only(Action::Scan)) {
                 let sight = self.look_at_landmark(rightward, upward).await?;
-                if sight.found.likeness >= RECOGNISED {
-                    return Ok(sight);
+                let anchor = self.anchor()?;
+                if anchor.recognises(&sight.found, true)
+                    || anchor.doubts(sight.tip.verdict) && !anchor.has_bad_tip
+                {
+                    return Ok(Some(sight));
                 }
             }
         }
-        Err(Halt::failure("The landmark is lost: it is in none of the frames around its place."))
+        Ok(None)
     }
 
     fn aimed_at_landmark(&mut self, rightward: f64, upward: f64) -> Work<Stance> {

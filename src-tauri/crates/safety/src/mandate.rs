@@ -21,6 +21,7 @@ pub use self::outline::Outline;
 use self::sentry::Danger;
 use crate::bench::Bench;
 use crate::executor::{change, takeover};
+use crate::gate::guard;
 use crate::{
     Error, Executor, Gate, Operator, Order, Plan, Refusal, Report, approval, ground, permission,
 };
@@ -194,6 +195,9 @@ impl Mandate<'_> {
         }
         let permission = self.executor.permission()?;
         bounds::admit(&permission.bounds, PERMISSION, plan)?;
+        let preamp_range = self.executor.station.rulebook.preamp_range();
+        guard(plan.start().safe_tip, preamp_range)
+            .map_err(|fact| Refusal::because(format!("Unattended work cannot go on: {fact}.")))?;
         let left = permission.expires.duration_since(self.journal().now());
         if plan.duration().0 > left.as_secs_f64() {
             return Err(

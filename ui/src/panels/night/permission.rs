@@ -7,10 +7,16 @@ use super::{View, field_row, send_button};
 use crate::design::tokens::Palette;
 use crate::design::{icon, text, widgets};
 
-#[derive(Default)]
 pub struct Form {
     terms: Terms,
     pub error: Option<String>,
+}
+
+impl Default for Form {
+    fn default() -> Self {
+        let terms = Terms { actions: Terms::USUAL_ACTIONS.into(), ..Terms::default() };
+        Self { terms, error: None }
+    }
 }
 
 impl Form {

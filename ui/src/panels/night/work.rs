@@ -13,6 +13,9 @@ use crate::panels::editor::{Dialect, Editor};
 const HINT: &str = "# For example\nsettle below 200 pm per min within 1 h\n\
                     track 24 times every 30 min: { scan; spectrum -1 V to 1 V at 5 nm, 5 nm }";
 
+/// Older ones come into view as these are resumed or abandoned.
+const MOST_UNFINISHED: usize = 2;
+
 #[derive(Default)]
 pub struct Work {
     pub script: String,
@@ -143,7 +146,7 @@ fn rehearsal_ui(ui: &mut Ui, rehearsal: &Rehearsal) {
 }
 
 pub fn unfinished_ui(ui: &mut Ui, overview: &Overview, view: &mut View) {
-    for waiting in overview.unfinished.iter().rev() {
+    for waiting in overview.unfinished.iter().rev().take(MOST_UNFINISHED) {
         let (run, is_free) = (waiting.run, !view.state.is_busy());
         let heading =
             format!("Run {run} ended after {} of {} steps", waiting.steps_done, waiting.steps);

@@ -1,14 +1,19 @@
 //! What a tracked series knows of its landmark, and where it expects it next.
 
+use data::{Registration, Verdict};
 use serde::{Deserialize, Serialize};
 use spm::{Meters, Point, ScanSettings, Seconds, Timestamp};
 
+use super::RECOGNISED;
 use crate::crew::seconds_between;
 use crate::stance::Stance;
+use crate::tip::is_bad;
 
 /// Fine enough for a verdict on the tip.
 const REFERENCE_PITCH: Meters = Meters(0.32e-9);
 const REFERENCE_PIXELS: (f64, f64) = (96.0, 256.0);
+/// Of the usual likeness.
+const CLOSE: f32 = 0.9;
 /// Over a shorter time, a shift is mostly the error of measuring it.
 const SHORTEST_BASELINE: Seconds = Seconds(20.0);
 /// A new rate counts for half when it was measured over this long.
@@ -92,6 +97,18 @@ impl Anchor {
         }
         (self.drift, self.seen) = (drift, at);
         miss
+    }
+
+    /// Far from the forecast, a step or a reconstruction elsewhere may pass for the landmark, so the
+    /// match must be close and distinct. With a bad tip none is, but its data is flagged anyway.
+    pub fn recognises(&self, found: &Registration, is_far: bool) -> bool {
+        let is_close = found.likeness >= CLOSE * self.usual_likeness.unwrap_or(CLOSE);
+        found.likeness >= RECOGNISED
+            && (!is_far || self.has_bad_tip || is_close && found.is_distinct())
+    }
+
+    pub fn doubts(&self, verdict: Verdict) -> bool {
+        is_bad(verdict) && self.overruled != Some(verdict.to_string())
     }
 
     pub fn vouch(&mut self, mark: Mark, now: Timestamp) {

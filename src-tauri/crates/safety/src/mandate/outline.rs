@@ -9,7 +9,7 @@ use spm::{ActionKind, Meters, Ohms, Point, Seconds, Settings, Stored};
 
 use super::{Course, Mandate, PERMISSION, bounds, parking};
 use crate::bench::{Bench, Whereabouts};
-use crate::gate::Spent;
+use crate::gate::{Op, Spent};
 use crate::{
     Error, Executor, Gate, Operator, Plan, Refusal, Report, Submission, approval, inherited,
     permission,
@@ -147,6 +147,11 @@ impl<'a> Outline<'a> {
 
     fn plan(&self, script: &Script) -> Result<Plan, Refusal> {
         let plan = self.gate.plan(script, self.bench, &self.spent)?;
+        let brings_rules = |op: &Op| matches!(op, Op::Declare(.., rules) if !rules.is_empty());
+        if plan.steps().iter().any(|step| brings_rules(&step.op)) {
+            let why = "Declare that sample or tip in a run of its own, which proposes the rules that fit it.";
+            return Err(Refusal::because(why));
+        }
         let Some(permission) = &self.permission else { return Ok(plan) };
         bounds::admit(&permission.bounds, PERMISSION, &plan)?;
         if plan.sets_a_device() {
