@@ -64,6 +64,7 @@ pub fn trend_ui(ui: &mut Ui, sizes: &[MemorySize]) {
                     Line::new("tokens", tokens)
                         .color(palette.accent)
                         .width(1.6)
+                        .allow_band(false)
                         .fill(0.0)
                         .fill_alpha(0.12),
                 );

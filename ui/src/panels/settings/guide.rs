@@ -47,7 +47,9 @@ pub fn guide_ui(ui: &mut Ui, tab: &mut Tab, view: &mut View) {
     let about =
         "A click puts the words in the message field. You see the plan before the tip moves.";
     step_ui(ui, (3, state.memory.runs > 0), "Ask for a measurement", about, |ui| {
-        examples_ui(ui, MEASUREMENTS, has_model, view);
+        if examples_ui(ui, MEASUREMENTS, has_model, view) {
+            view.links.push(Link::Page(BENCH));
+        }
     });
     let about = "Once you confirm a rule, code enforces it, whatever the model remembers.";
     step_ui(ui, (4, !state.rules.rules.is_empty()), "Teach a rule", about, |ui| {
@@ -61,7 +63,7 @@ pub fn guide_ui(ui: &mut Ui, tab: &mut Tab, view: &mut View) {
 fn model_words(status: &Snapshot) -> String {
     match (status.model.as_str(), &status.model_state) {
         ("none", _) => "With no model, scripts and rules still work.".into(),
-        (_, ModelState::Failed(cause)) => format!("{cause} Scripts and rules work without it."),
+        (_, ModelState::Failed(cause)) => format!("Not yet: {cause}."),
         (name, _) if status.model_is_remote => {
             format!("The conversation is sent to the server of {name}.")
         }
@@ -104,11 +106,15 @@ fn step_ui(
     });
 }
 
-fn examples_ui(ui: &mut Ui, examples: [[&str; 2]; 2], has_model: bool, view: &mut View) {
+/// Returns whether one was chosen.
+fn examples_ui(ui: &mut Ui, examples: [[&str; 2]; 2], has_model: bool, view: &mut View) -> bool {
+    let mut is_chosen = false;
     for [words, script] in examples {
         let example = if has_model { words } else { script };
         if ui.add(widgets::button(widgets::labelled(icon::CHAT, example))).clicked() {
             view.links.push(Link::Compose(example.into()));
+            is_chosen = true;
         }
     }
+    is_chosen
 }

@@ -97,7 +97,7 @@ impl Form {
                 );
             });
             if self.kind != Kind::Simulator {
-                let warning = "Once this is in use, the plans that you approve move a real tip.";
+                let warning = "Once this is in use, plans move a real tip.";
                 widgets::callout(ui, Palette::of(ui).caution, icon::LIVE, warning);
             }
             widgets::controls(ui, |ui| self.buttons_ui(ui, view));

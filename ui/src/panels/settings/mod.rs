@@ -6,7 +6,9 @@ mod guide;
 mod instrument;
 mod model;
 
-use api::{Damage, Request, Response, SettingValues, SettingsView, SetupRequest, SetupResponse};
+use api::{
+    Damage, Request, Response, SettingValues, SettingsView, SetupRequest, SetupResponse, setting,
+};
 use egui::{TextEdit, Ui};
 
 use super::form::{self, Outcome};
@@ -81,7 +83,7 @@ impl Panel for Settings {
             (_, Err(_)) => self.reset(calls),
             _ => {}
         }
-        let outcome = answer.as_ref().map(|_| "Saved, and in use from now on.".to_owned());
+        let outcome = answer.as_ref().map(|_| confirmation(change));
         self.saved = Some(outcome.map_err(|error| error.message.clone()));
         true
     }
@@ -119,6 +121,15 @@ impl Panel for Settings {
     }
 }
 
+/// It names the values, since the form above it may go on changing.
+fn confirmation(change: &SetupRequest) -> String {
+    let SetupRequest::Save(values) = change else { return "Saved, and in use.".into() };
+    let named =
+        [setting::INSTRUMENT, setting::MODEL, setting::PREAMP_RANGE, setting::BUDGET_TOKENS];
+    let saved: Vec<_> = named.iter().filter_map(|key| Some(values.get(*key)?.trim())).collect();
+    format!("Saved, and in use: `{}`.", saved.join("`, `"))
+}
+
 fn value(values: &SettingValues, key: &str) -> String {
     values.get(key).cloned().unwrap_or_default()
 }
@@ -146,7 +157,7 @@ fn saving<'a>(values: impl IntoIterator<Item = (&'a str, String)>) -> SetupReque
 fn damage_ui(ui: &mut Ui, damage: &Damage, typed: &mut String, saved: &Outcome, view: &mut View) {
     let palette = Palette::of(ui);
     widgets::toned_card(ui, palette.danger, "The settings cannot be read", |ui| {
-        text::prose(ui, &damage.cause, palette.text);
+        text::code(ui, &damage.cause);
         let advice = "Put the file right here; a copy of the old one is kept. An empty file means the \
                       defaults: the simulator, the embedded model and a 10 nA preamplifier.";
         text::muted(ui, advice);
