@@ -60,6 +60,8 @@ impl Trial {
     }
 
     fn round(&mut self, round: usize) {
+        // Until then, an interrupted run makes the next one wait for the operator.
+        self.desk.json(&["recover", "--dismiss"]);
         let marks = |kind, count| (0..count).map(move |n| format!("{kind}-{round}-{n}."));
         let script = |mark| format!("with setpoint 20 pA: log {mark}\n");
         let messages: String = marks("said", MESSAGES).map(script).collect();
