@@ -37,6 +37,13 @@ struct Sight {
     tip: Tip,
 }
 
+impl Sight {
+    fn is_far_from(&self, forecast: &Anchor) -> bool {
+        let miss = self.found.drift.distance_to(forecast.drift_at(self.taken, Seconds(0.0)));
+        miss / forecast.reference.settings.scan.frame.size() > FAR
+    }
+}
+
 impl Crew<'_> {
     /// How far the sample will have drifted since the series began.
     pub fn drift_in(&self, time: Seconds) -> Point {
@@ -120,7 +127,8 @@ impl Crew<'_> {
     /// flagged; otherwise the work goes on at `next`.
     async fn align_before(&mut self, next: usize) -> Work<bool> {
         let (mut goes_back, mut corrections, mut has_jumped) = (false, 0, false);
-        let (mut was_far, mut has_searched) = (false, false);
+        // A match that was far stays so, though the next frame is aimed at it.
+        let (forecast, mut has_searched) = (self.anchor()?.clone(), false);
         while corrections < MOST_CORRECTIONS {
             let mut sight = self.look_at_landmark(0.0, 0.0).await?;
             if self.see_to_tip(&sight).await? {
@@ -129,22 +137,20 @@ impl Crew<'_> {
             }
             let anchor = self.anchor()?;
             let (earlier, size) = (anchor.drift, anchor.reference.settings.scan.frame.size());
-            let expected = anchor.drift_at(sight.taken, Seconds(0.0));
-            was_far |= sight.found.drift.distance_to(expected) / size > FAR;
-            if !anchor.recognises(&sight.found, was_far) {
+            if !anchor.recognises(&sight.found, sight.is_far_from(&forecast)) {
                 self.flag("The landmark was lost before the next reference.".into())?;
-                let found = if has_searched { None } else { self.search().await? };
+                let found = if has_searched { None } else { self.search(&forecast).await? };
                 let lost = "The landmark is lost: it is in none of the frames around its place.";
                 sight = found.ok_or_else(|| Halt::failure(lost))?;
                 (goes_back, has_jumped) = (true, true);
-                if !self.anchor()?.recognises(&sight.found, true) {
+                if !self.anchor()?.recognises(&sight.found, sight.is_far_from(&forecast)) {
                     // The tip went bad in the search, and is seen to first.
                     if !self.see_to_tip(&sight).await? {
                         has_searched = true;
                     }
                     continue;
                 }
-                (was_far, has_searched) = (true, true);
+                has_searched = true;
             }
             let anchor = self.anchor()?;
             let miss = anchor.observe(sight.found.drift, sight.taken, has_jumped);
@@ -228,14 +234,14 @@ impl Crew<'_> {
     }
 
     /// At the place where it should be and around it, until it is found or the tip looks bad.
-    async fn search(&mut self) -> Work<Option<Sight>> {
+    async fn search(&mut self, forecast: &Anchor) -> Work<Option<Sight>> {
         for &(rightward, upward) in &SPIRAL {
             let (rightward, upward) = (rightward * SEARCH_STRIDE, upward * SEARCH_STRIDE);
             let stance = self.aimed_at_landmark(rightward, upward)?;
             if self.may(stance, &only(Action::Scan)) {
                 let sight = self.look_at_landmark(rightward, upward).await?;
                 let anchor = self.anchor()?;
-                if anchor.recognises(&sight.found, true)
+                if anchor.recognises(&sight.found, sight.is_far_from(forecast))
                     || anchor.doubts(sight.tip.verdict) && !anchor.has_bad_tip
                 {
                     return Ok(Some(sight));
