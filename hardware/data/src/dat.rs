@@ -18,7 +18,7 @@ pub fn write(spectrum: &Spectrum, comment: &str) -> Vec<u8> {
         ("Date", date),
         ("X (m)", number(spectrum.position.x.0)),
         ("Y (m)", number(spectrum.position.y.0)),
-        ("Z offset (m)", number(0.0)),
+        ("Z offset (m)", number(spectrum.z_offsets_m.first().copied().unwrap_or(0.0))),
         ("Z-Ctrl hold", "TRUE".to_owned()),
         ("Bias>Bias (V)", number(spectrum.settings.bias.0)),
         ("Z-Controller>Setpoint", number(spectrum.settings.setpoint.0)),

@@ -52,7 +52,7 @@ fn header(image: &Image, channels: &[(&Channel, Vec<&Plane>)], comment: &str) ->
         ("SCANIT_TYPE", "              FLOAT            MSBFIRST".to_owned()),
         ("REC_DATE", image.started.strftime(" %d.%m.%Y").to_string()),
         ("REC_TIME", image.started.strftime("%H:%M:%S").to_string()),
-        ("ACQ_TIME", format!("{:.1}", scan.duration().0)),
+        ("ACQ_TIME", format!("{:.1}", scan.duration().0 * measured_share(image))),
         ("SCAN_PIXELS", format!("{:>10} {:>9}", scan.pixels, scan.lines)),
         ("SCAN_TIME", pair(line_time.0, line_time.0)),
         ("SCAN_RANGE", pair(scan.frame.width.0, scan.frame.height.0)),
@@ -70,6 +70,12 @@ fn header(image: &Image, channels: &[(&Channel, Vec<&Plane>)], comment: &str) ->
         .chain([("DATA_INFO", data_info(channels))])
         .map(|(key, value)| format!(":{key}:\n{value}\n"))
         .collect()
+}
+
+/// Less than one if the scan was stopped.
+fn measured_share(image: &Image) -> f64 {
+    let values = image.planes.first().map_or(&[][..], |plane| &plane.values);
+    values.iter().filter(|value| value.is_finite()).count() as f64 / values.len().max(1) as f64
 }
 
 fn data_info(channels: &[(&Channel, Vec<&Plane>)]) -> String {

@@ -101,9 +101,25 @@ fn an_error_may_follow_the_values_or_replace_them() {
     assert_eq!(decode_reply::<f32>(&hex("00000001 00000002 6e6f")), refused("no"));
     assert_eq!(decode_reply::<f32>(&hex("3f000000 00000001 00000002 6e6f")), refused("no"));
     assert_eq!(decode_reply::<f32>(&hex("3f000000 00000001 00000000")), refused(""));
-    assert_eq!(decode_reply::<f32>(&hex("00000001 00000002 b043")), refused("\u{fffd}C"));
+    assert_eq!(decode_reply::<f32>(&hex("00000001 00000002 b043")), refused("°C"));
     let long = "x".repeat(300);
     assert_eq!(decode_reply::<f32>(&bare_error(&long)), refused(&long));
+}
+
+#[test]
+fn text_is_windows_1252_both_ways() {
+    let (names, bytes) = (Names(vec!["°µÅ€".into()]), hex("00000008 00000001 00000004 b0b5c580"));
+    assert_eq!(names.to_bytes(), bytes);
+    assert_eq!(Names::from_bytes(&bytes), Ok(names));
+}
+
+#[test]
+fn autosave_is_read_only_from_a_release_that_reports_it() {
+    let list = "00000005 00000001 00000001 61";
+    for (end, autosave) in [("0001 0000", Some(true)), ("0000 0001", Some(false)), (list, None)] {
+        let tail = Tail(hex(&format!("{list} {list} {end}")));
+        assert_eq!(SweepProps { tail, ..Default::default() }.autosave(), autosave);
+    }
 }
 
 #[test]

@@ -82,14 +82,25 @@ pub enum Knob {
     RecklessSweeps {
         z_offset: Meters,
     },
+    /// Stores the multi-segment mode for bias sweeps.
+    MultiSegment,
+    /// Stores an alternate setpoint for bias sweeps, and switches it on.
+    SweepSetpoint(Amps),
+    /// Stores this integration time in both spectroscopy modules.
+    Integration(Seconds),
     SwitchOffDelay(Seconds),
+    TipLift(Meters),
+    /// Renames the active Z controller.
+    ControllerName(&'static str),
+    /// Has SafeTip close the loop again some seconds after a trip, unless the tip is withdrawn.
+    SafeTipRecovery,
     /// Makes the active Z controller that of a force microscope, in name only.
     RegulateFrequency,
     /// Arms SafeTip at this threshold, or switches it off.
     SafeTip(Option<Amps>),
     /// Switches the lock-in on at this rms amplitude, or off.
     LockIn(Option<Volts>),
-    /// Has the controller name a file for each scan.
+    /// Has the controller name a file for each scan, and say that it saves sweeps.
     Autosave,
     /// Makes it speak as a release with slots. That gives no version, and so passes for live.
     OldRelease,
@@ -300,6 +311,17 @@ fn turn(controller: &mut Controller, knob: Knob) -> Result<(), String> {
             (panel.sweep.hold_z, panel.sweep.reset) = (false, false);
             panel.sweep.run_lock_in = true;
         }
+        Knob::MultiSegment => panel.multi_segment = true,
+        Knob::SweepSetpoint(amps) => {
+            panel.sweep_setpoint.on = ShortBool(true);
+            panel.sweep_setpoint.setpoint = amps.0 as f32;
+        }
+        Knob::Integration(time) => {
+            (panel.sweep.integration_s, panel.z_sweep.integration_s) = (time.0, time.0);
+        }
+        Knob::TipLift(lift) => panel.tip_lift_m = lift.0,
+        Knob::ControllerName(name) => name.clone_into(&mut panel.controller_name),
+        Knob::SafeTipRecovery => panel.safe_tip.auto_recovery = ShortBool(true),
         Knob::SwitchOffDelay(delay) => panel.switch_off_delay_s = delay.0,
         Knob::RegulateFrequency => panel.regulates_current = false,
         Knob::SafeTip(threshold) => {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Amps, Hertz, Meters, MetersPerSecond, Seconds, Volts};
+use crate::{Acquisition, Amps, Hertz, Meters, MetersPerSecond, Seconds, Volts};
 
 /// How the instrument measures. A part that it lacks, or does not report, is `None`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -198,6 +198,24 @@ pub struct Stored {
 pub struct PointTiming {
     pub settle: Seconds,
     pub integrate: Seconds,
+}
+
+impl PointTiming {
+    /// What is assumed of a module that cannot be read.
+    pub const TYPICAL: Self = Self { settle: Seconds(0.005), integrate: Seconds(0.015) };
+    /// Drift closes a held gap by some picometres a minute.
+    pub const LONGEST_UNASKED_HOLD: Seconds = Seconds(60.0);
+
+    pub fn changed(self, Acquisition { settle, integrate, .. }: Acquisition) -> Self {
+        Self {
+            settle: settle.unwrap_or(self.settle),
+            integrate: integrate.unwrap_or(self.integrate),
+        }
+    }
+
+    pub fn time_for(self, points: f64) -> Seconds {
+        (self.settle + self.integrate) * points
+    }
 }
 
 fn switch(on: bool) -> &'static str {

@@ -13,6 +13,7 @@ mod property;
 mod recovery;
 #[cfg(unix)]
 mod red_panda;
+mod stored;
 mod watching;
 
 use api::{Activity, Body, Event, Outcome, Request, RunId, Snapshot};

@@ -11,13 +11,13 @@ use crate::{alarms, bodies, pass, snapshot, truth, unhurried, until_step};
 const SMALL: &str = "frame size 2 nm pixels 16 speed 10 nm/s";
 const LOCK_IN: &str = "lockin on amplitude 100 mV rms frequency 973 Hz";
 
-async fn done(rig: &Rig, script: &str) -> RunReport {
+pub async fn done(rig: &Rig, script: &str) -> RunReport {
     let report = rig.run(script).await;
     assert_eq!(report.status, Status::Done, "{script}: {}", report.reply);
     report
 }
 
-async fn measured(rig: &Rig, script: &str) -> DataFile {
+pub async fn measured(rig: &Rig, script: &str) -> DataFile {
     let saved = |body| if let Body::Outcome { file, .. } = body { file } else { None };
     let file = bodies(rig, done(rig, script).await.run).await.into_iter().find_map(saved);
     data::read(&std::fs::read(rig.folder.path().join(file.unwrap())).unwrap()).unwrap()
@@ -35,12 +35,12 @@ fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-fn number(file: &DataFile, key: &str) -> f64 {
+pub fn number(file: &DataFile, key: &str) -> f64 {
     file.header.get(key).unwrap_or_else(|| panic!("no {key}")).trim().parse().unwrap()
 }
 
 #[track_caller]
-fn assert_near(value: f64, expected: f64, share: f64) {
+pub fn assert_near(value: f64, expected: f64, share: f64) {
     assert!((value / expected - 1.0).abs() < share, "{value} is not {expected}");
 }
 
@@ -74,6 +74,7 @@ async fn a_map_records_the_conductance_and_its_circumstances() {
 #[tokio::test(start_paused = true)]
 async fn a_spectrum_moves_stabilises_and_comes_back() {
     let rig = Rig::new();
+    rig.sim.turn(Knob::Autosave);
     let step = "spectrum -5 mV to 5 mV points 11 at 2 nm, 3 nm stabilize 5 mV, 500 pA \
                 settle 20 ms integrate 50 ms sweeps 8";
     let spectrum = measured(&rig, step).await;
@@ -148,6 +149,21 @@ async fn rules_and_protection_bind_every_measurement_step() {
         ("note none", "zspectrum 0 pm to -300 pm", "beyond the preamplifier"),
         ("note none", "bias 1 mV; spectrum -1 mV to 1 mV offset -150 pm", "below 1 MΩ"),
         ("note none", "feedback off; spectrum 0 V to 1 V stabilize 1 V, 1 nA", "feedback on"),
+        ("note none", "with height 0 pm guard 1 nA: with bias 0 V: scan", "could not trip"),
+        (
+            "note none",
+            "with height 0 pm guard 1 nA: { lockin on; bias 0 V; lockin off }",
+            "`lockin off` is refused: at 0 V",
+        ),
+        ("note none", "setpoint 10 pA; bias 50 µV; with height 0 pm guard 1 nA: scan", "touches"),
+        ("note none", "bias 10 mV; setpoint 1 nA; lockin on amplitude 1 V rms", "about 142 nA"),
+        ("note none", &format!("{LOCK_IN}; setpoint 1 nA; bias 10 mV"), "peaks would draw"),
+        ("note none", &format!("{LOCK_IN}; bias 10 mV; setpoint 1 nA"), "peaks would draw"),
+        (
+            "note none",
+            &format!("feedback off; {LOCK_IN}; bias 10 mV; setpoint 1 nA; feedback on"),
+            "`feedback on` is refused: the lock-in's peaks",
+        ),
         ("note none", "gain p 3 nm", "at most"),
     ] {
         let rig = Rig::new();

@@ -112,7 +112,8 @@ impl Nanonis {
         let signal = signal.map_or("nothing".into(), |it| format!("{:.3}", Amps(it.into())));
         let text = format!(
             "{safe_tip}. Its signal must be the current's magnitude: it reads {signal} while \
-             {:.3} flows. Check on its panel that it retracts, and what it does in a pulse.",
+             {:.3} flows. Check on its panel that it retracts, what it does in a pulse, and \
+             that its auto recovery leaves a withdrawn tip alone.",
             readings.current
         );
         Finding::to_confirm("SafeTip", text)

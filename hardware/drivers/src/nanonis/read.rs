@@ -78,8 +78,12 @@ impl Link {
 }
 
 impl Controllers {
-    /// Otherwise the setpoint is in another unit, such as the hertz of a force microscope.
+    /// Otherwise the setpoint is in another unit, such as the hertz of a force microscope. What
+    /// follows a `+` in a name, as in `log I + df SafeTip`, is only watched.
     pub(super) fn regulates_current(&self) -> bool {
-        self.names.0.get(self.active).is_some_and(|name| name.to_lowercase().contains("current"))
+        let name = self.names.0.get(self.active).and_then(|name| name.split('+').next());
+        let regulated = name.unwrap_or_default().to_lowercase();
+        let mut words = regulated.split(|letter: char| !letter.is_alphanumeric());
+        words.any(|word| word == "i" || word.contains("current"))
     }
 }

@@ -6,7 +6,7 @@ mod spectroscopy;
 mod writes;
 
 use drivers::nanonis::SIMULATOR_NAME;
-use drivers::nanonis::protocol::{MoveSpeed, SafeTipProps, ScanBuffer, ShaperProps};
+use drivers::nanonis::protocol::{MoveSpeed, SafeTipProps, ScanBuffer, ShaperProps, SweepSetpoint};
 use spm::{
     Amps, Degrees, Feedback, Frame, Gains, Hertz, LockIn, Meters, MetersPerSecond, Point,
     ScanSettings, Settings, Timestamp, Tuning, Volts,
@@ -20,6 +20,8 @@ use crate::physics::{Junction, NM_PER_M, Z_LIMIT_NM};
 const WRITE_S: f64 = 2e-3;
 /// The most that a higher speed stretches that to: long enough for the loop to settle.
 const SETTLING_S: f64 = 0.1;
+/// How long after a trip SafeTip's auto recovery closes the loop.
+const RECOVERY_S: f64 = 5.0;
 
 /// The text of an error reply.
 pub type Refusal = String;
@@ -32,6 +34,8 @@ pub struct Controller {
     pub ended: u64,
     /// The time until a loop that was told to open does.
     opens_in_s: Option<f64>,
+    /// The time until SafeTip closes a loop that it opened.
+    recovers_in_s: Option<f64>,
     speed_factor: f64,
     now: Timestamp,
 }
@@ -42,7 +46,10 @@ pub struct Panel {
     /// Speaks as a release from before 11798, with slots and without a version.
     pub is_old: bool,
     pub regulates_current: bool,
+    /// Of the Z controller that is active while `regulates_current`.
+    pub controller_name: String,
     pub switch_off_delay_s: f64,
+    pub tip_lift_m: f64,
     pub frame: Frame,
     pub buffer: ScanBuffer,
     pub scan_speed: MetersPerSecond,
@@ -55,6 +62,9 @@ pub struct Panel {
     pub scans: u32,
     pub move_speed: MoveSpeed,
     pub sweep: SweepPlan,
+    /// These two are reported, and do not shape the sweep.
+    pub multi_segment: bool,
+    pub sweep_setpoint: SweepSetpoint,
     pub z_sweep: SweepPlan,
     /// Stored and reported. The threshold that counts is the bench's.
     pub safe_tip: SafeTipProps,
@@ -70,7 +80,9 @@ impl Default for Panel {
             product: SIMULATOR_NAME.to_owned(),
             is_old: false,
             regulates_current: true,
+            controller_name: "log Current".to_owned(),
             switch_off_delay_s: 0.0,
+            tip_lift_m: 0.0,
             frame: Frame {
                 center: Point::default(),
                 width: side,
@@ -87,6 +99,8 @@ impl Default for Panel {
             scans: 0,
             move_speed: MoveSpeed { m_per_s: 100e-9, custom: false },
             sweep: SweepPlan::new(Kind::Sweep, signals::CURRENT, -2.0, 2.0),
+            multi_segment: false,
+            sweep_setpoint: SweepSetpoint::default(),
             z_sweep: SweepPlan::new(Kind::ZSweep, signals::CURRENT, 0.0, 200e-12),
             safe_tip: SafeTipProps::default(),
             approach_open: false,
@@ -132,6 +146,7 @@ impl Controller {
             running: None,
             ended: 0,
             opens_in_s: None,
+            recovers_in_s: None,
             speed_factor: config.speed.factor(),
             now,
         }
@@ -141,9 +156,11 @@ impl Controller {
     pub fn advance(&mut self, now: Timestamp, most_steps: u32) -> Progress {
         let elapsed_s = now.duration_since(self.now).as_secs_f64().max(0.0);
         self.now = self.now.max(now);
-        self.opens_in_s = self.opens_in_s.map(|left_s| left_s - elapsed_s);
-        if self.opens_in_s.take_if(|left_s| *left_s <= 0.0).is_some() {
+        if runs_out(&mut self.opens_in_s, elapsed_s) {
             self.bench.junction.feedback_on = false;
+        }
+        if runs_out(&mut self.recovers_in_s, elapsed_s) {
+            (self.bench.safe_tip.tripped, self.bench.junction.feedback_on) = (false, true);
         }
         let Some(running) = self.running.as_mut().filter(|running| !running.paused) else {
             self.wait(elapsed_s);
@@ -254,6 +271,9 @@ impl Controller {
     /// Ends what is in progress near the sample, and keeps the tip withdrawn.
     fn trip(&mut self) {
         self.bench.safe_tip.tripped = true;
+        if self.bench.junction.feedback_on && self.panel.safe_tip.auto_recovery.0 {
+            self.recovers_in_s = Some(RECOVERY_S);
+        }
         let is_news = self.bench.junction.z_nm() < Z_LIMIT_NM;
         if let Some(mut running) = self.running.take_if(|_| is_news) {
             running.activity.end(&mut self.bench.junction);
@@ -261,4 +281,10 @@ impl Controller {
         }
         self.bench.junction.withdraw();
     }
+}
+
+/// Counts a timer down, and says whether it has just ended.
+fn runs_out(timer_s: &mut Option<f64>, elapsed_s: f64) -> bool {
+    *timer_s = timer_s.map(|left_s| left_s - elapsed_s);
+    timer_s.take_if(|left_s| *left_s <= 0.0).is_some()
 }

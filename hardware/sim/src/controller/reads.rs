@@ -49,7 +49,7 @@ impl Controller {
                 c.success(&ZLimits { high_m: metres(Z_LIMIT_NM), low_m: metres(-Z_LIMIT_NM) })
             }
             Request::ControllersGet(c) => c.success(&Controllers {
-                names: Names(vec!["log Current".to_owned(), "Frequency (neg)".to_owned()]),
+                names: Names(vec![panel.controller_name.clone(), "Frequency (neg)".to_owned()]),
                 active: usize::from(!panel.regulates_current),
             }),
             Request::ZStatusGet(c) => c.success(&match (junction.feedback_on, junction.held) {
@@ -58,6 +58,7 @@ impl Controller {
                 (true, false) => 2,
                 (true, true) => 3,
             }),
+            Request::TipLiftGet(c) => c.success(&(panel.tip_lift_m as f32)),
             Request::GainsGet(c) => c.success(&self.gains().into()),
             Request::SafeTipGet(c) => c.success(&ShortBool(safe_tip.armed)),
             Request::SafeTipPropsGet(c) => {
@@ -114,7 +115,7 @@ impl Controller {
         if !self.panel.autosave || self.is(Kind::Scan) {
             return String::new();
         }
-        let series = String::from_utf8_lossy(&self.panel.series);
+        let series = String::from_bytes(&self.panel.series.to_bytes()).unwrap_or_default();
         format!(r"C:\Simulated\{series}{:03}.sxm", self.panel.scans)
     }
 

@@ -82,6 +82,10 @@ impl Controller {
                 span_m: z_sweep.end as f32,
             }),
             Request::SweepPropsGet(c) => c.success(&self.props()),
+            Request::SweepModeGet(c) => {
+                c.success(&if self.panel.multi_segment { "MLS" } else { LINEAR_SWEEP }.to_owned())
+            }
+            Request::SweepSetpointGet(c) => c.success(&self.panel.sweep_setpoint),
             Request::SweepOptionsGet(c) => c.success(&SweepOptions {
                 reset_bias: ShortBool(sweep.reset),
                 hold_z: ShortBool(sweep.hold_z),
@@ -123,7 +127,8 @@ impl Controller {
         let tail = if self.panel.is_old {
             [self.panel.titles(plan.channels.iter().copied()).to_bytes(), none.repeat(2)].concat()
         } else {
-            [none.repeat(2), ShortBool(false).to_bytes().repeat(2)].concat()
+            let flags = [self.panel.autosave, false].map(|flag| ShortBool(flag).to_bytes());
+            [none.repeat(2), flags.concat()].concat()
         };
         SweepProps {
             sweeps: plan.sweeps,

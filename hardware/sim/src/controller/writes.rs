@@ -22,6 +22,8 @@ impl Controller {
         let panel = &mut self.panel;
         let Bench { junction, modulator, safe_tip, .. } = &mut self.bench;
         safe_tip.tripped &= !ends_a_trip(request);
+        self.recovers_in_s
+            .take_if(|_| !safe_tip.tripped || matches!(request, Request::Withdraw(_)));
         match request {
             Request::BiasSet(c) => junction.set_bias(finite(c.bias_v)?),
             Request::BiasPulse(c) => self.pulse(c)?,
@@ -29,7 +31,11 @@ impl Controller {
             Request::FeedbackSet(c) => {
                 let delayed = !c.on && panel.switch_off_delay_s > 0.0;
                 self.opens_in_s = delayed.then_some(panel.switch_off_delay_s);
+                let lifts = !c.on && junction.feedback_on && panel.tip_lift_m != 0.0;
                 junction.feedback_on = c.on || delayed && junction.feedback_on;
+                if lifts {
+                    junction.set_z(junction.z_nm() + panel.tip_lift_m * NM_PER_M);
+                }
             }
             Request::ZSet(_) if junction.regulating() => {
                 return Err("Z cannot be set while the Z controller is on".to_owned());

@@ -2,8 +2,8 @@
 
 use script::{Condition, Signal};
 use spm::{
-    Action, ActionKind, Amps, Feedback, Frame, Meters, Ohms, Point, SafeTip, ScanSettings,
-    Settings, State, Tuning, Volts,
+    Action, ActionKind, Amps, Feedback, Frame, Meters, Ohms, Point, PointTiming, SafeTip,
+    ScanSettings, Settings, State, Stored, Tuning, Volts,
 };
 
 /// Below this a current is noise and offset: it can be neither regulated nor trusted.
@@ -25,6 +25,8 @@ pub struct Bench {
     pub tip: Whereabouts,
     pub tuning: Tuning,
     pub safe_tip: Option<SafeTip>,
+    /// Read only for drawing up a plan, and otherwise empty.
+    pub stored: Stored,
     /// Z is held at a height that a script chose, and may be scanned at.
     pub at_constant_height: bool,
     /// How the held tip came to be where it is, if that was our doing.
@@ -138,6 +140,7 @@ impl Bench {
             tip: Whereabouts::At(tip),
             tuning: state.tuning,
             safe_tip,
+            stored: Stored::default(),
             at_constant_height: still_held.is_some_and(|bench| bench.at_constant_height),
             held_from: still_held.and_then(|bench| bench.held_from),
             doubt,
@@ -172,9 +175,12 @@ impl Bench {
             }
             Action::Scan => self.tip = Whereabouts::Within(self.scan.frame),
             Action::Withdraw => self.gap = Gap::Withdrawn,
+            Action::Spectrum(sweep) => {
+                let timing = self.stored.spectrum.unwrap_or(PointTiming::TYPICAL);
+                self.stored.spectrum = Some(timing.changed(sweep.acquisition));
+            }
             Action::FeedbackOff
             | Action::Z(_)
-            | Action::Spectrum(_)
             | Action::ZSpectrum(_)
             | Action::Pulse { .. }
             | Action::Poke { .. }
@@ -249,6 +255,13 @@ impl Bench {
             Gap::Regulated => self.setpoint,
             _ => (self.bias.abs() + self.tuning.bias_swing()) / self.resistance(),
         }
+    }
+
+    /// The current at the lock-in's peaks, which are too quick for the loop, while it regulates.
+    pub fn regulated_peak(&self) -> Option<Amps> {
+        let swing = self.tuning.bias_swing();
+        (self.gap == Gap::Regulated && swing.0 > 0.0)
+            .then(|| self.setpoint * (1.0 + swing / self.bias.abs()))
     }
 
     pub fn is_held(&self) -> bool {

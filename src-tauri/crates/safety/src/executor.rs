@@ -15,7 +15,7 @@ use std::sync::Arc;
 use api::{Activity, Event};
 use journal::Journal;
 use record::{Body, RuleId, RunId, Status, Subject};
-use script::Rule;
+use script::{Rule, Script};
 use spm::device::Devices;
 use spm::{ActionKind, Clock, Instrument, Readings, Seconds, State};
 
@@ -179,6 +179,23 @@ impl Executor {
 
     pub(crate) async fn state_and_bench(&self) -> Result<(State, Bench), Error> {
         self.look(&mut *self.hands.lock().await).await
+    }
+
+    /// Plans with what the controller's modules have stored. A withdrawal inherits none of it,
+    /// and must not wait for that read or fail with it.
+    pub(crate) async fn plan(
+        &self,
+        gate: &Gate,
+        script: &Script,
+        mut bench: Bench,
+    ) -> Result<Plan, Error> {
+        let spent = self.spent_in_this_run();
+        let plan = gate.plan(script, bench, &spent)?;
+        if plan.kinds().all(|kind| kind == ActionKind::Withdraw) {
+            return Ok(plan);
+        }
+        bench.stored = self.instrument().stored().await?;
+        Ok(gate.plan(script, bench, &spent)?)
     }
 
     /// A dry run is outside any run, and starts with its budgets whole.

@@ -1,19 +1,19 @@
 //! The settings that shape a plan though its script does not name them: the controller has them
 //! from an earlier run, or from whoever last sat at its panel.
 
-use spm::{Action, ActionKind, PointTiming, Stored};
+use spm::{Action, ActionKind, PointTiming};
 
 use crate::Plan;
 use crate::bench::{Bench, Gap};
 use crate::gate::{Op, uses_the_tip};
 
 /// Each as the script step that would set it, where there is one.
-pub fn settings(plan: &Plan, start: &Bench, stored: &Stored) -> Vec<String> {
+pub fn settings(plan: &Plan, start: &Bench) -> Vec<String> {
     let mut found = Vec::new();
     let mut before = plan.start();
     for step in plan.steps() {
         if let Op::Write(action) = step.op {
-            for setting in bearing_on(action, before, start, stored) {
+            for setting in bearing_on(action, before, start) {
                 if !found.contains(&setting) {
                     found.push(setting);
                 }
@@ -25,8 +25,8 @@ pub fn settings(plan: &Plan, start: &Bench, stored: &Stored) -> Vec<String> {
 }
 
 /// What the action depends on, of all that is still as it was at the `start`.
-fn bearing_on(action: Action, now: &Bench, start: &Bench, stored: &Stored) -> Vec<String> {
-    let (kind, tuning) = (action.kind(), now.tuning);
+fn bearing_on(action: Action, now: &Bench, start: &Bench) -> Vec<String> {
+    let (kind, tuning, stored) = (action.kind(), now.tuning, start.stored);
     let mut found = Vec::new();
     if uses_the_tip(kind) {
         found.extend((now.bias == start.bias).then(|| Action::Bias(now.bias).to_string()));

@@ -15,7 +15,7 @@ use api::{Activity, Event, PlanView};
 use journal::Journal;
 use record::{Body, Bounds, Entry, FindingKind, Parking, RunId, Spoiled, Status};
 use script::Script;
-use spm::{Action, Point, Seconds, Settings, State};
+use spm::{Action, ActionKind, Point, Seconds, Settings, State};
 
 pub use self::outline::Outline;
 use self::sentry::Danger;
@@ -23,7 +23,8 @@ use crate::bench::Bench;
 use crate::executor::{change, takeover};
 use crate::gate::guard;
 use crate::{
-    Error, Executor, Gate, Operator, Order, Plan, Refusal, Report, approval, ground, permission,
+    Error, Executor, Gate, Operator, Order, Plan, Refusal, Report, approval, ground, inherited,
+    permission,
 };
 
 const PERMISSION: &str = "the unattended permission";
@@ -167,7 +168,7 @@ impl Mandate<'_> {
             return Ok(Report::new(Status::Stopped, why));
         }
         let gate = executor.gate(&executor.doing().suspended)?;
-        let plan = gate.plan(script, bench, &executor.spent_in_this_run())?;
+        let plan = executor.plan(&gate, script, bench).await?;
         if bounded {
             self.admit(&plan)?;
         }
@@ -195,6 +196,10 @@ impl Mandate<'_> {
         }
         let permission = self.executor.permission()?;
         bounds::admit(&permission.bounds, PERMISSION, plan)?;
+        // Backing away needs no guard.
+        if !plan.kinds().all(|kind| matches!(kind, ActionKind::Withdraw | ActionKind::Coarse)) {
+            self.executor.unattended_guard(plan.start().safe_tip)?;
+        }
         let preamp_range = self.executor.station.rulebook.preamp_range();
         guard(plan.start().safe_tip, preamp_range)
             .map_err(|fact| Refusal::because(format!("Unattended work cannot go on: {fact}.")))?;
@@ -230,7 +235,7 @@ impl Mandate<'_> {
             steps: plan.listing(),
             duration: plan.duration(),
             lowest_resistance: plan.lowest_resistance(),
-            inherited: Vec::new(),
+            inherited: inherited::settings(plan, plan.start()),
             needs_own_approval,
             suspended: Vec::new(),
             simulated: executor.instrument().identity().simulated,

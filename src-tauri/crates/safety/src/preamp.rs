@@ -1,5 +1,6 @@
-//! The preamplifier's range. A switch sets it and no controller reports it, yet the limits on the
-//! current all follow from it, so the operator confirms it before a live instrument is written to.
+//! The preamplifier's range. It is often set by a switch that the controller cannot see, yet the
+//! limits on the current all follow from it, so the operator confirms it before a live instrument
+//! is written to.
 
 use spm::Finding;
 
@@ -41,7 +42,7 @@ impl Executor {
             Some(_) => Finding::to_confirm(
                 topic,
                 format!(
-                    "Its range cannot be read, and is taken to be {range}. The first plan asks you \
+                    "Its range is not read, and is taken to be {range}. The first plan asks you \
                      to confirm that, unless settings.toml states `preamp_range`."
                 ),
             ),

@@ -68,7 +68,7 @@ async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draf
     }
     let (bench, spent) = (executor.bench().await?, executor.spent_in_this_run());
     let gate = executor.gate(suspend)?;
-    let plan = gate.plan(script, bench, &spent)?;
+    let plan = executor.plan(&gate, script, bench).await?;
 
     let records = executor.station.journal.rules()?;
     let pending = approval::pending(&gate, &records, script, &spent, &plan);
@@ -77,13 +77,8 @@ async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draf
     let unasked =
         unasked.into_iter().chain(by_model.then(|| "a model chose a device's setting".into()));
     let needs_own_approval = plan.approvals().cloned().chain(unasked).collect();
-    // A withdrawal inherits nothing, and must not wait for a read or fail with one.
-    let stored = match plan.kinds().all(|kind| kind == ActionKind::Withdraw) {
-        true => spm::Stored::default(),
-        false => executor.instrument().stored().await?,
-    };
     let view = PlanView {
-        inherited: inherited::settings(&plan, plan.start(), &stored),
+        inherited: inherited::settings(&plan, plan.start()),
         script: script.to_string(),
         steps: plan.listing(),
         duration: plan.duration(),

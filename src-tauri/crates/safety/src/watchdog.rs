@@ -34,8 +34,10 @@ pub async fn watch(executor: Arc<Executor>) {
                 }
                 if had_tripped.replace(readings.has_tripped()) == Some(false)
                     && readings.has_tripped()
+                    && executor.heed_trip()
                 {
-                    executor.heed_trip();
+                    // The run may be between two plans, where nothing else would send it.
+                    guard.responses.spawn(fire(executor.clone(), Response::Withdraw, vec![], None));
                 }
                 if poll % POLLS_PER_EVENT == 0 {
                     executor.emit(Event::Readings { at: clock.now(), readings });

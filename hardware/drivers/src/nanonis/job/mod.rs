@@ -25,6 +25,7 @@ const POLL_ATTEMPTS: u32 = 3;
 
 /// The header entry that names the file in which the controller saved a measurement.
 const VENDOR_FILE: &str = "Tipwright>Vendor file";
+const NO_VENDOR_FILE: &str = "none reported";
 
 /// Why a job ended early.
 enum Early {
@@ -114,6 +115,10 @@ impl<'a> Job<'a> {
     /// A supporting request: a read, or a write that only prepares.
     async fn ask<C: Command>(&self, command: C) -> Outcome<C::Reply> {
         self.driver.control.call(command).await.map_err(|error| self.blame(error))
+    }
+
+    async fn ask_if_present<C: Command>(&self, read: C) -> Outcome<Option<C::Reply>> {
+        self.driver.control.call_if_present(read).await.map_err(|error| self.blame(error))
     }
 
     async fn state(&self) -> Outcome<State> {

@@ -6,7 +6,7 @@ use spm::{
     ScanSettings, Seconds,
 };
 
-use super::{CANCEL_POLL, Job, Outcome, VENDOR_FILE, refuse};
+use super::{CANCEL_POLL, Job, NO_VENDOR_FILE, Outcome, VENDOR_FILE, refuse};
 use crate::nanonis::pause::ScanAccount;
 use crate::nanonis::protocol::*;
 use crate::nanonis::signals::{Signal, channel};
@@ -44,7 +44,7 @@ impl Job<'_> {
         // A scan that never began leaves the previous frame, which must not pass for a new one.
         let forward_currents = &planes[2];
         if !progress.seen_running && !is_new(forward_currents, &earlier) {
-            if !self.interrupted() {
+            if !self.interrupted() && !self.state().await?.readings.has_tripped() {
                 let problem = "the controller accepted the scan but recorded nothing";
                 return Err(InstrumentError::Unanswered(problem.to_owned()).into());
             }
@@ -52,7 +52,7 @@ impl Job<'_> {
         }
         progress.report(&planes[0].values, self.observer);
         let simulated = self.driver.identity().simulated;
-        let saved_as = progress.saved_as.unwrap_or_else(|| "none reported".to_owned());
+        let saved_as = progress.saved_as.unwrap_or_else(|| NO_VENDOR_FILE.to_owned());
         let header = vec![(VENDOR_FILE.to_owned(), saved_as)];
         Ok(Image { settings: state.settings(), started, simulated, planes, header })
     }

@@ -1,11 +1,11 @@
 //! Bias spectroscopy, and what Z spectroscopy shares with it.
 
 use spm::{
-    Channels, Header, Instrument, InstrumentError, Meters, Recorded, Seconds, Spectrum, State,
-    Sweep, Timestamp, Trace, Volts,
+    Amps, Channels, Header, Instrument, InstrumentError, Meters, PointTiming, Recorded, Seconds,
+    Spectrum, State, Sweep, Timestamp, Trace, Volts,
 };
 
-use super::{Job, Outcome, VENDOR_FILE, refuse};
+use super::{Job, NO_VENDOR_FILE, Outcome, VENDOR_FILE, refuse};
 use crate::nanonis::protocol::*;
 use crate::nanonis::signals::channel;
 
@@ -27,6 +27,16 @@ impl Start {
     /// The controller does not say what it saves a sweep as, so it is told how the name begins.
     pub fn base_name(&self) -> String {
         self.at.strftime("Tipwright_%Y%m%d_%H%M%S_").to_string()
+    }
+
+    /// The header entry for it. Not every module and release says whether it saves.
+    pub fn vendor_file(&self, autosave: Option<bool>) -> (String, String) {
+        let name = match autosave {
+            Some(true) => format!("{}*.dat", self.base_name()),
+            Some(false) => NO_VENDOR_FILE.to_owned(),
+            None => format!("{}*.dat, if autosave was on", self.base_name()),
+        };
+        (VENDOR_FILE.to_owned(), name)
     }
 
     /// Z is held, so there is no point in recording it.
@@ -51,8 +61,14 @@ impl Job<'_> {
     }
 
     async fn sweep_bias(&mut self, sweep: Sweep, start: &Start) -> Outcome<Spectrum> {
+        let was_closed = self.ask_if_present(SweepTimingGet {}).await?.is_none();
         self.configure_sweep(sweep, start.channels()).await?;
-        let timing = self.verify_sweep(sweep).await?;
+        let (timing, props) = self.verify_sweep(sweep).await?;
+        if was_closed {
+            let points = f64::from(sweep.points) * f64::from(sweep.sweeps());
+            let assumed = PointTiming::TYPICAL.changed(sweep.acquisition);
+            as_assumed(assumed, timing.settling_s + timing.integration_s, points)?;
+        }
         let command = SweepStart { get_data: true, base_name: start.base_name() };
         let work = duration(sweep, &timing, start.state.readings.bias) * 2.0;
         let data = self.start_stoppable(command, work, SweepStop {}).await?;
@@ -62,6 +78,7 @@ impl Job<'_> {
         let (bias_v, mut spectrum) = self.measured(start, &axis, &data)?;
         spectrum.header.extend(point_times(timing.settling_s, timing.integration_s));
         spectrum.header.extend([
+            start.vendor_file(props.autosave()),
             ("Z offset (m)".into(), format!("{:E}", timing.z_offset_m)),
             ("Bias Spectroscopy>Number of sweeps".into(), sweep.sweeps().to_string()),
         ]);
@@ -115,11 +132,13 @@ impl Job<'_> {
         self.ask(SweepOptionsSet { options }).await
     }
 
-    async fn verify_sweep(&self, sweep: Sweep) -> Outcome<SweepTiming> {
+    async fn verify_sweep(&self, sweep: Sweep) -> Outcome<(SweepTiming, SweepProps)> {
         let limits = self.ask(SweepLimitsGet {}).await?;
         let options = self.ask(SweepOptionsGet {}).await?;
         let timing = self.ask(SweepTimingGet {}).await?;
         let props = self.ask(SweepPropsGet {}).await?;
+        let mode = self.ask_if_present(SweepModeGet {}).await?;
+        let alternate = self.ask_if_present(SweepSetpointGet {}).await?;
         let (from, to) = (Volts(limits.start_v.into()), Volts(limits.end_v.into()));
         let offset = Meters(timing.z_offset_m.into());
         // The controller rounds times to its own clock.
@@ -138,8 +157,14 @@ impl Job<'_> {
             "its own settling or integration time".to_owned()
         } else if props.sweeps != sweep.sweeps() {
             format!("{} sweeps", props.sweeps)
+        } else if mode.is_some_and(|mode| !mode.eq_ignore_ascii_case(LINEAR_SWEEP)) {
+            "its multi-segment mode, which has limits of its own (choose Linear on its panel)"
+                .into()
+        } else if let Some(alternate) = alternate.filter(|it| it.on.0) {
+            let setpoint = Amps(alternate.setpoint.into());
+            format!("an alternate setpoint of {setpoint:.3} (switch it off on its panel)")
         } else {
-            return Ok(timing);
+            return Ok((timing, props));
         };
         refuse(format!("the controller kept {kept}, so the sweep was not started"))
     }
@@ -178,7 +203,7 @@ impl Job<'_> {
                 (0..measured).map(|point| (axis.from + step * point as f64) as f32).collect()
             }
         };
-        let mut header = vec![(VENDOR_FILE.to_owned(), format!("{}*.dat", start.base_name()))];
+        let mut header = Header::new();
         if self.interrupted() {
             header.push(("Tipwright>Stopped early".into(), "TRUE".into()));
         }
@@ -194,6 +219,18 @@ impl Job<'_> {
         };
         Ok((swept, spectrum))
     }
+}
+
+/// A closed module's timing could not be read for the plan, so nobody has approved a long hold
+/// that comes of it.
+pub(super) fn as_assumed(assumed: PointTiming, point_s: f32, points: f64) -> Outcome {
+    let time = Seconds(f64::from(point_s) * points);
+    if time > PointTiming::LONGEST_UNASKED_HOLD.max(assumed.time_for(points) * 1.01) {
+        return refuse(format!(
+            "the module was closed, and its stored timing would hold Z for {time:.3}; ask again"
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn point_times(settling_s: f32, integration_s: f32) -> Header {

@@ -1,14 +1,15 @@
 //! Z spectroscopy: the current against the distance.
 
-use spm::{Meters, Seconds, Spectrum, ZSweep};
+use spm::{Meters, PointTiming, Seconds, Spectrum, ZSweep};
 
-use super::spectrum::{Axis, point_times, slewing};
+use super::spectrum::{Axis, as_assumed, point_times, slewing};
 use super::{Job, Outcome, refuse};
 use crate::nanonis::protocol::*;
 
 impl Job<'_> {
     pub(super) async fn z_spectrum(&mut self, sweep: ZSweep) -> Outcome<Spectrum> {
         let start = self.before_sweep(sweep.points).await?;
+        let was_closed = self.ask_if_present(ZSweepTimingGet {}).await?.is_none();
         self.ask(ZSweepOpen {}).await?;
         let stored = self.ask(ZSweepChannelsGet {}).await?.channels;
         if let Some(channels) = self.driver.signals.added_to(&stored, start.channels()) {
@@ -16,6 +17,10 @@ impl Job<'_> {
         }
         self.configure_z_sweep(sweep).await?;
         let timing = self.ask(ZSweepTimingGet {}).await?;
+        if was_closed {
+            let point_s = timing.settling_s + timing.integration_s;
+            as_assumed(PointTiming::TYPICAL, point_s, sweep.points.into())?;
+        }
 
         let command = ZSweepStart { get_data: true, base_name: start.base_name() };
         let data =
@@ -26,6 +31,7 @@ impl Job<'_> {
         let shift_m = sweep.from.0 as f32 - z_offsets_m.first().copied().unwrap_or_default();
         z_offsets_m.iter_mut().for_each(|z_m| *z_m += shift_m);
         spectrum.header.extend(point_times(timing.settling_s, timing.integration_s));
+        spectrum.header.push(start.vendor_file(None));
         Ok(Spectrum { z_offsets_m, ..spectrum })
     }
 

@@ -164,6 +164,8 @@ commands! {
     read "BiasSpectr.TimingGet" SweepTimingGet {} -> SweepTiming;
     write "BiasSpectr.TimingSet" SweepTimingSet { timing: SweepTiming } -> ();
     read "BiasSpectr.PropsGet" SweepPropsGet {} -> SweepProps;
+    read "BiasSpectr.MLSModeGet" SweepModeGet {} -> String;
+    read "BiasSpectr.AltZCtrlGet" SweepSetpointGet {} -> SweepSetpoint;
 
     write "ZSpectr.Open" ZSweepOpen {} -> ();
     write "ZSpectr.Start" ZSweepStart { get_data: bool, base_name: String } -> SweepData;

@@ -7,6 +7,8 @@ use super::wire::{LayoutError, Matrix, Names, ShortBool, Tail, Wire, choices, re
 
 /// What `ZCtrl.StatusGet` says once SafeTip has retracted the tip.
 pub const SAFE_TIP_EVENT: u16 = 5;
+/// What `BiasSpectr.MLSModeGet` says, in either case, of a sweep that keeps to its limits.
+pub const LINEAR_SWEEP: &str = "Linear";
 
 choices! {
     Switch: u16 { Leave = 0, On = 1, Off = 2 }
@@ -65,6 +67,8 @@ records! {
         z_control_s: f32,
     }
     SweepProps { save_all: ShortBool, sweeps: u32, backward: ShortBool, points: u32, tail: Tail }
+    /// An alternate setpoint, to which the loop goes just before a sweep.
+    SweepSetpoint { on: ShortBool, setpoint: f32, settling_s: f32 }
     ZSweepRange { offset_m: f32, span_m: f32 }
     ZSweepOptions<F> { turnaround_s: f32, record_final_z: F, run_lock_in: F, reset_z: F }
     ZSweepTiming {
@@ -114,6 +118,16 @@ switches!(Switch, WideSwitch);
 
 /// What `BiasSpectr.AdvPropsGet` reports.
 pub type SweepFlags = SweepOptions<ShortBool>;
+
+impl SweepProps {
+    /// Reported from release 11798, where two flags follow the two lists of parameters.
+    pub fn autosave(&self) -> Option<bool> {
+        let tail = &mut self.tail.0.as_slice();
+        Names::take(tail).and_then(|_| Names::take(tail)).ok()?;
+        let ShortBool(autosave) = ShortBool::take(tail).ok()?;
+        ShortBool::from_bytes(tail).ok().map(|_save_dialog| autosave)
+    }
+}
 
 impl ScanProps {
     /// The modules whose parameters are saved with a scan (reported from release 14429), and

@@ -1,5 +1,7 @@
 //! How values are laid out: big-endian, with no padding.
 
+use encoding_rs::WINDOWS_1252;
+
 /// The bytes are not what the command's layout calls for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LayoutError {
@@ -147,16 +149,18 @@ impl Wire for usize {
     }
 }
 
+/// In the code page of the controller's software, as its files are.
 impl Wire for String {
     fn put(&self, out: &mut Vec<u8>) {
-        self.len().put(out);
-        out.extend_from_slice(self.as_bytes());
+        let (bytes, ..) = WINDOWS_1252.encode(self);
+        bytes.len().put(out);
+        out.extend_from_slice(&bytes);
     }
 
     fn take(input: &mut &[u8]) -> Result<Self, LayoutError> {
         let length = usize::take(input)?;
         let bytes = input.split_off(..length).ok_or(LayoutError::Short)?;
-        Ok(Self::from_utf8_lossy(bytes).into_owned())
+        Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
     }
 }
 
@@ -190,7 +194,7 @@ pub struct Names(pub Vec<String>);
 
 impl Wire for Names {
     fn put(&self, out: &mut Vec<u8>) {
-        self.0.iter().map(|name| 4 + name.len()).sum::<usize>().put(out);
+        self.0.iter().map(|name| name.to_bytes().len()).sum::<usize>().put(out);
         self.0.put(out);
     }
 

@@ -123,13 +123,14 @@ impl Executor {
     }
 
     /// Withdraws unless that is already so. It may not be even just after a withdrawal, when a
-    /// sweep's end or a write in flight has closed the loop again.
+    /// sweep's end or a write in flight has closed the loop again. After a SafeTip trip Z is at the
+    /// top already, but only a withdrawal keeps the controller from recovering by itself.
     async fn retract(&self, hands: &mut Hands, run: Option<RunId>) -> Result<String, Error> {
         let withdrawn =
             |state: &State| state.readings.feedback == Feedback::Withdrawn && !state.busy;
         let mut state = self.until_still(hands).await;
         let mut sent = Ok(());
-        if !state.as_ref().is_ok_and(withdrawn) {
+        if !state.as_ref().is_ok_and(withdrawn) || self.doing().safe_tip_tripped {
             (_, sent) = tokio::join!(self.instrument().halt(), self.instrument().withdraw());
             state = self.until_still(hands).await;
         }

@@ -1,7 +1,7 @@
 //! The controller's own tip protection: asking whether it stands guard, and heeding a trip.
 
 use api::Event;
-use spm::{Amps, Readings};
+use spm::{Amps, Readings, SafeTip};
 
 use super::Executor;
 use crate::bench::Bench;
@@ -15,7 +15,10 @@ impl Executor {
     /// The current at which SafeTip would retract the tip. Work that nobody watches asks this
     /// first: it is refused, with the reason, unless SafeTip is armed and able to trip.
     pub async fn require_safe_tip(&self) -> Result<Amps, Error> {
-        let safe_tip = self.instrument().state().await?.readings.safe_tip;
+        self.unattended_guard(self.instrument().state().await?.readings.safe_tip)
+    }
+
+    pub(crate) fn unattended_guard(&self, safe_tip: Option<SafeTip>) -> Result<Amps, Error> {
         guard(safe_tip, self.station.rulebook.preamp_range()).map_err(|fact| {
             Refusal { reason: format!("Unattended work is refused: {fact}."), rule: None }.into()
         })
@@ -31,7 +34,8 @@ impl Executor {
     }
 
     /// Ends the run as a withdrawal does: the controller may be set to bring the tip back.
-    pub(crate) fn heed_trip(&self) {
+    /// Says whether that is news to a run, so that a withdrawal has yet to be sent.
+    pub(crate) fn heed_trip(&self) -> bool {
         let (run, is_known) = {
             let mut doing = self.doing.lock();
             (doing.run, std::mem::replace(&mut doing.safe_tip_tripped, true))
@@ -42,5 +46,6 @@ impl Executor {
         if run.is_none() || !is_known {
             self.emit(Event::Alarm(TRIPPED.into()));
         }
+        run.is_some() && !is_known
     }
 }

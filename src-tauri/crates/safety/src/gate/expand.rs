@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use record::Subject;
 use script::{Change, FrameChange, Need, Pace, Rule, Script, Setting, Step as Said};
-use spm::{Action, Amps, Meters, ScanSettings, Seconds, Sweep, Volts, ZSweep};
+use spm::{Action, Amps, Meters, PointTiming, ScanSettings, Seconds, Sweep, Volts, ZSweep};
 
 use super::{Gate, InForce, Op, Plan, Refusal, Spent, Step, obey};
 use crate::bench::{Bench, Gap};
@@ -24,8 +24,6 @@ const RAMP_PERIOD: Seconds = Seconds(0.1);
 const FINEST_RAMP_STEP: Volts = Volts(0.005);
 /// The current grows far faster than the bias, once that is a few volts.
 const MOST_HELD_GROWTH: f64 = 3.0;
-/// Drift closes a held gap by some picometres a minute.
-const LONGEST_UNASKED_HOLD: Seconds = Seconds(60.0);
 const ZERO_CROSSING: &str = "protection: Z is held while the bias crosses zero";
 const MODULATION_ENDS: &str = "protection: a temporary modulation is switched off";
 const RETURN: &str = "protection: an open loop is closed again";
@@ -330,12 +328,15 @@ impl<'gate> Expansion<'gate> {
         }
         self.opened_at = self.opened_at.filter(|_| self.bench.is_held());
         // At constant height SafeTip stands guard against the drift.
-        let unguarded = self.bench.is_held() && !self.bench.at_constant_height;
-        self.held_for = if unguarded { self.held_for + duration } else { Seconds(0.0) };
-        if self.held_for > LONGEST_UNASKED_HOLD {
-            let reason = format!("Z would be held for over {LONGEST_UNASKED_HOLD}, and it drifts");
+        let sweeps = matches!(op, Op::Write(Action::Spectrum(_) | Action::ZSpectrum(_)));
+        let unguarded = (self.bench.is_held() || sweeps) && !self.bench.at_constant_height;
+        let held_for = if unguarded { self.held_for + duration } else { Seconds(0.0) };
+        let longest = PointTiming::LONGEST_UNASKED_HOLD;
+        if held_for > longest {
+            let reason = format!("Z would be held for over {longest}, and it drifts");
             self.plan.approvals.insert(reason);
         }
+        self.held_for = if self.bench.is_held() { held_for } else { Seconds(0.0) };
         let inserted_by = cause.map(str::to_owned);
         self.plan.steps.push(Step { op, inserted_by, after: self.bench, undo, duration });
         Ok(())
@@ -381,18 +382,20 @@ fn reframed(mut scan: ScanSettings, change: FrameChange) -> ScanSettings {
     scan
 }
 
-/// Exact for scans and waits. The rest depends on the controller's timing, and is typical.
+/// Exact for scans and waits. Sweeps go by the timing of their points, and the rest is typical.
 fn duration(op: &Op, before: &Bench) -> Seconds {
     match *op {
         Op::Wait(time) | Op::Write(Action::Pulse { width: time, .. }) => time,
         Op::Write(Action::Scan) => before.scan.duration(),
         Op::Write(Action::Move(target)) => before.tip.travel_to(target) / before.scan.speed,
         Op::Write(Action::Spectrum(sweep)) => {
-            let settle = sweep.acquisition.settle.unwrap_or(Seconds(0.005));
-            let point = settle + sweep.acquisition.integrate.unwrap_or(Seconds(0.015));
-            point * f64::from(sweep.points) * f64::from(sweep.sweeps())
+            let stored = before.stored.spectrum.unwrap_or(PointTiming::TYPICAL);
+            let points = f64::from(sweep.points) * f64::from(sweep.sweeps());
+            stored.changed(sweep.acquisition).time_for(points)
         }
-        Op::Write(Action::ZSpectrum(sweep)) => Seconds(0.02) * f64::from(sweep.points),
+        Op::Write(Action::ZSpectrum(sweep)) => {
+            before.stored.z_spectrum.unwrap_or(PointTiming::TYPICAL).time_for(sweep.points.into())
+        }
         Op::Write(Action::Approach) => Seconds(60.0),
         Op::Write(_) => Seconds(0.1),
         Op::Device(_) => Seconds(0.5),

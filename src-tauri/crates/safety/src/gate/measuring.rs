@@ -1,7 +1,8 @@
 //! Built-in protection for the lock-in, the gains, and work at a height that no loop regulates.
 
 use spm::{
-    Acquisition, Action, ActionKind, Amps, Gains, Hertz, Meters, MetersPerSecond, SafeTip, Seconds,
+    Acquisition, Action, ActionKind, Amps, Gains, Hertz, Meters, MetersPerSecond, Ohms, SafeTip,
+    Seconds,
 };
 
 use super::physics::insist;
@@ -19,12 +20,16 @@ const HIGHEST_GAINS: Gains = Gains { p: Meters(1e-9), i: MetersPerSecond(10e-6) 
 const HIGHEST_FREQUENCY: Hertz = Hertz(100e3);
 const LONGEST_POINT_TIME: Seconds = Seconds(10.0);
 const MOST_SWEEPS: u32 = 1000;
+/// A guard must trip before the junction comes to this. One atom in contact has 12.9 kΩ.
+const NEAR_CONTACT: Ohms = Ohms(100e3);
 
-pub fn words() -> [String; 4] {
+pub fn words() -> [String; 6] {
     [
         "the lock-in's peaks count as bias".to_owned(),
         format!("a height, an offset or a Z sweep keeps to {LEAST_RESISTANCE} or more"),
         "constant height needs SafeTip armed, and a trip ends the run".to_owned(),
+        format!("at constant height the bias is enough to trip SafeTip by {NEAR_CONTACT}"),
+        "with feedback on, the lock-in's peaks stay within the preamplifier's range".to_owned(),
         format!("the gains are {HIGHEST_GAINS} at most"),
     ]
 }
@@ -50,8 +55,9 @@ pub fn guard(safe_tip: Option<SafeTip>, preamp_range: Amps) -> Result<Amps, Stri
 
 /// Every other check takes the setpoint for a current and the resistance for the distance.
 pub fn check_controller(kind: ActionKind, before: &Bench) -> Result<(), String> {
-    use ActionKind::{FeedbackOn, Gain, Setpoint};
-    let needs_current = uses_the_tip(kind) || matches!(kind, Setpoint | Gain | FeedbackOn);
+    use ActionKind::{FeedbackOff, FeedbackOn, Gain, Setpoint};
+    let needs_current =
+        uses_the_tip(kind) || matches!(kind, Setpoint | Gain | FeedbackOn | FeedbackOff);
     insist(!(before.tuning.afm && needs_current), || {
         "the active Z controller does not regulate the current, as on a force microscope".into()
     })
@@ -59,6 +65,40 @@ pub fn check_controller(kind: ActionKind, before: &Bench) -> Result<(), String> 
 
 /// `Err` holds the fact that forbids the write.
 pub fn check(action: Action, before: &Bench, preamp_range: Amps) -> Result<(), String> {
+    use ActionKind::{Approach, Bias, FeedbackOn, Height, LockIn, Scan, Setpoint};
+    check_values(action, before, preamp_range)?;
+    let (kind, after) = (action.kind(), before.after(action));
+    if matches!(kind, Bias | LockIn | Setpoint | FeedbackOn | Approach) {
+        peaks_fit(before, &after, preamp_range)?;
+    }
+    let bears_on_guard = matches!(kind, Bias | LockIn | Height | Scan | ActionKind::SafeTip);
+    if after.at_constant_height && bears_on_guard { trips_in_time(&after) } else { Ok(()) }
+}
+
+/// A step that lowers them is a way out, and always passes.
+fn peaks_fit(before: &Bench, after: &Bench, preamp_range: Amps) -> Result<(), String> {
+    let Some(peak) = after.regulated_peak() else { return Ok(()) };
+    insist(peak <= preamp_range || before.regulated_peak().is_some_and(|it| peak < it), || {
+        format!(
+            "the lock-in's peaks would draw about {peak:.3}, beyond the preamplifier's \
+             {preamp_range}"
+        )
+    })
+}
+
+/// With too little bias, not even contact draws the threshold's current.
+fn trips_in_time(held: &Bench) -> Result<(), String> {
+    let Some(SafeTip { threshold, .. }) = held.safe_tip else { return Err(NO_SAFE_TIP.into()) };
+    let strongest = held.bias.abs() + held.tuning.bias_swing();
+    insist(strongest / threshold >= NEAR_CONTACT * (1.0 - 1e-6), || {
+        format!(
+            "at {strongest:.3} SafeTip's {threshold} could not trip before the tip touches; \
+             raise the bias or lower the guard"
+        )
+    })
+}
+
+fn check_values(action: Action, before: &Bench, preamp_range: Amps) -> Result<(), String> {
     match action {
         Action::LockIn(change) => {
             let lock_in = before.tuning.lock_in.ok_or(NO_LOCK_IN)?.changed(change);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use api::PlanView;
 use record::{Body, Bounds, Parking, Permission, PlannedStep, RuleRecord, RunId};
 use script::Script;
-use spm::{ActionKind, Meters, Ohms, Point, Seconds, Settings, Stored};
+use spm::{ActionKind, Meters, Ohms, Point, Seconds, Settings};
 
 use super::{Course, Mandate, PERMISSION, bounds, parking};
 use crate::bench::{Bench, Whereabouts};
@@ -24,7 +24,6 @@ pub struct Outline<'a> {
     submission: Submission<'a>,
     gate: Gate,
     records: Vec<RuleRecord>,
-    stored: Stored,
     /// Its attempts are those that the plans so far leave.
     permission: Option<Permission>,
     start: Bench,
@@ -57,13 +56,13 @@ impl<'a> Outline<'a> {
             executor.require_safe_tip().await?;
         }
         executor.station.devices.first_readings().await;
-        let bench = executor.bench().await?;
+        let mut bench = executor.bench().await?;
+        bench.stored = executor.instrument().stored().await?;
         Ok(Self {
             executor,
             submission,
             gate: executor.gate(submission.suspend())?,
             records: executor.station.journal.rules()?,
-            stored: executor.instrument().stored().await?,
             permission,
             start: bench,
             bench,
@@ -118,7 +117,7 @@ impl<'a> Outline<'a> {
         self.loosens_safe_tip |= plan.loosens_safe_tip();
         if self.steps < MOST_LISTED_STEPS {
             self.listed.extend(plan.listing().into_iter().take(MOST_LISTED_STEPS - self.steps));
-            let mut more = inherited::settings(&plan, &self.start, &self.stored);
+            let mut more = inherited::settings(&plan, &self.start);
             more.retain(|setting| !self.inherited.contains(setting));
             self.inherited.extend(more);
         }

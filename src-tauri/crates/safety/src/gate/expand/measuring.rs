@@ -78,6 +78,12 @@ impl Expansion<'_> {
         body: &Script,
     ) -> Expanded {
         self.regulated("with height")?;
+        if let Some(tip_lift) = self.bench.stored.tip_lift.filter(|it| it.0 != 0.0) {
+            let fact = format!(
+                "the Z controller's TipLift would add {tip_lift:.3}; set it to zero on the panel"
+            );
+            return Err(refused("with height", &fact));
+        }
         let frame = self.bench.scan.frame;
         if scans(body) && !self.bench.tip.is_inside(frame) {
             self.caused(Action::Move(frame.center), Some(INSIDE_THE_FRAME))?;
