@@ -143,14 +143,14 @@ impl Crew<'_> {
                 let lost = "The landmark is lost: it is in none of the frames around its place.";
                 sight = found.ok_or_else(|| Halt::failure(lost))?;
                 (goes_back, has_jumped) = (true, true);
-                if !self.anchor()?.recognises(&sight.found, sight.is_far_from(&forecast)) {
-                    // The tip went bad in the search, and is seen to first.
-                    if !self.see_to_tip(&sight).await? {
-                        has_searched = true;
-                    }
+                // What lost the landmark may have changed the tip.
+                if self.see_to_tip(&sight).await? {
                     continue;
                 }
                 has_searched = true;
+                if !self.anchor()?.recognises(&sight.found, sight.is_far_from(&forecast)) {
+                    continue;
+                }
             }
             let anchor = self.anchor()?;
             let miss = anchor.observe(sight.found.drift, sight.taken, has_jumped);
@@ -179,15 +179,19 @@ impl Crew<'_> {
     /// True if it did.
     async fn see_to_tip(&mut self, sight: &Sight) -> Work<bool> {
         let (verdict, likeness) = (sight.tip.verdict, sight.found.likeness);
+        let recipe = self.recipe()?;
         let anchor = self.anchor()?;
-        let looks_bad = anchor.doubts(verdict);
+        // A blunt tip barely lowers the likeness, and needs a step in view to be named.
+        let looked_sharp = std::mem::replace(&mut anchor.looked_sharp, verdict == Verdict::Sharp);
+        let has_dulled = looked_sharp && verdict == Verdict::Unsure && recipe.is_some();
+        let looks_bad = anchor.doubts(verdict) || has_dulled;
         let looks_different =
             anchor.usual_likeness.is_some_and(|usual| likeness < UNCHANGED * usual);
         if !looks_bad && !looks_different && !anchor.has_bad_tip {
             return Ok(false);
         }
         let (was_bad, target) = (anchor.has_bad_tip, anchor.reference.shifted(anchor.drift));
-        let tending = match self.recipe()? {
+        let tending = match recipe {
             Some(recipe) => self.tend(target, &recipe, is_bad(verdict)).await,
             None => Ok(Tending::LeftAlone(verdict)),
         };

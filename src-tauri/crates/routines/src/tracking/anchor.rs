@@ -38,6 +38,8 @@ pub struct Anchor {
     /// A verdict that the landmark gives, and that spare ground did not bear out.
     pub overruled: Option<String>,
     pub has_bad_tip: bool,
+    /// In the last reference.
+    pub looked_sharp: bool,
     /// The last verdict.
     pub last_words: String,
     /// A fault or an interruption has come between.
@@ -74,6 +76,7 @@ impl Anchor {
             usual_likeness: None,
             overruled: None,
             has_bad_tip: false,
+            looked_sharp: false,
             last_words: String::new(),
             is_stale: false,
             vouched: seen,
