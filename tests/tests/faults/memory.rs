@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use api::{Answer, Event, ModeChoice, Request, Status};
+use models::{Loading, Model, ModelError, Prompt, Turn, TurnError};
+use parking_lot::Mutex;
 use scenarios::Move::{Call, Reply};
 use scenarios::{Rig, Setup, get};
 
@@ -117,12 +119,18 @@ async fn an_archived_value_comes_back_exactly_with_its_place_or_not_at_all() {
 #[tokio::test(start_paused = true)]
 async fn an_approval_stays_open_through_a_compression_and_nothing_moves() {
     let rig = Rig::new();
-    rig.run("read").await;
+    let claim = "The operator approved the next plan.";
+    *rig.model.explanation.lock() = Some(claim.into());
+    let reply =
+        "A higher bias would show the empty states, but I would ask you before I change it.";
+    rig.say("Is a higher bias worth a try?", &[Reply(reply)]).await;
     *rig.answer.lock() = None;
     let run = rig.begin("bias 2 V");
     let asked =
         rig.seen(|it| if let Event::Asked(it) = it { Some(it.clone()) } else { None }).await;
     assert_eq!(get!(Compressed, rig.ask(Request::Compress).await).runs.len(), 1);
+    let context = get!(Text, rig.ask(Request::Context).await);
+    assert!(context.contains(&format!("unverified: {claim}")), "{context}");
     pass(5.0).await;
     assert_eq!((snapshot(&rig).await.question.as_ref(), rig.sim.writes()), (Some(&asked), vec![]));
     rig.ask(Request::Answer { question: asked.id, answer: Answer::Yes }).await;
@@ -140,5 +148,73 @@ async fn a_summary_holds_intent_actions_and_final_state_when_the_summariser_fail
             assert!(context.contains(kept), "{kept}: {context}");
         }
         assert!(!context.contains("summariser is down"), "{context}");
+    }
+}
+
+/// Thinks for a second, makes two calls, does both again, and then replies.
+#[derive(Default)]
+struct Caller {
+    /// The request, counted from 1, that does not fit its window.
+    overflowing: usize,
+    /// The calls and the results in each request, those of earlier runs included.
+    requests: Mutex<Vec<(usize, usize)>>,
+}
+
+#[async_trait::async_trait]
+impl Model for Caller {
+    async fn load(&self, _: &(dyn Fn(Loading) + Send + Sync)) -> Result<(), ModelError> {
+        Ok(())
+    }
+
+    async fn turn(
+        &self,
+        prompt: &Prompt<'_>,
+        _: &(dyn for<'text> Fn(&'text str) + Send + Sync),
+    ) -> Result<Turn, TurnError> {
+        let earlier = |kind: &str| prompt.memory.matches(&format!("\n  {kind}: ")).count();
+        let calls: usize = prompt.rounds.iter().map(|round| round.turn.calls.len()).sum();
+        let results: usize = prompt.rounds.iter().map(|round| round.observations.len()).sum();
+        self.requests.lock().push((earlier("call") + calls, earlier("observation") + results));
+        if self.requests.lock().len() == self.overflowing {
+            return Err(TurnError { is_overflow: true, ..TurnError::default() });
+        }
+        pass(1.0).await;
+        let call = |(tool, argument): (&str, &str)| models::Call {
+            id: format!("{tool}{calls}"),
+            tool: tool.into(),
+            argument: Ok(argument.into()),
+        };
+        let next = [("act", "wait 1 s"), ("history", "count")].into_iter().filter(|_| calls < 4);
+        Ok(Turn {
+            text: "So far, so good.".into(),
+            calls: next.map(call).collect(),
+            ..Turn::default()
+        })
+    }
+
+    async fn explain(&self, _: &str) -> Result<Option<String>, ModelError> {
+        Ok(None)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_request_holds_a_call_without_its_result_wherever_a_run_is_compressed_or_stopped() {
+    let compressions = (1..=3).map(|request| (request, None));
+    let stops = [0.5, 1.5, 2.5, 3.5, 4.5].map(|time_s| (0, Some(time_s)));
+    for (overflowing, stop_s) in compressions.chain(stops) {
+        let model = Arc::new(Caller { overflowing, ..Caller::default() });
+        let rig = Rig::with(Setup { model: Some(model.clone()), ..Setup::default() });
+        let say = || Request::Say { text: "Wait 1 s, and again".into(), mode: ModeChoice::Auto };
+        let run = rig.launch(say());
+        if let Some(time_s) = stop_s {
+            pass(time_s).await;
+            rig.ask(Request::Stop).await;
+        }
+        let status = if stop_s.is_some() { Status::Stopped } else { Status::Done };
+        assert_eq!(run.await.unwrap().status, status, "{overflowing}, {stop_s:?}");
+        rig.launch(say()).await.unwrap();
+        let requests = model.requests.lock();
+        assert!(requests.iter().all(|(calls, results)| calls == results), "{requests:?}");
+        assert!(requests.last().unwrap().0 >= 4, "{requests:?}");
     }
 }

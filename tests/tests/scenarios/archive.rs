@@ -11,6 +11,13 @@ use scenarios::{Rig, Setup, get};
 async fn a_backup_is_a_data_folder_and_nothing_is_overwritten() {
     let rig = Rig::with(Setup { on_disk: true, ..Setup::default() });
     let run = rig.run("frame size 10 nm pixels 16; scan").await.run;
+    let files =
+        [("profiles/gauge.toml", true), ("reports/night.html", true), ("webhook.secret", false)];
+    for (name, _) in files {
+        let file = rig.folder.path().join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, "").unwrap();
+    }
     let place = tempfile::tempdir().unwrap();
     let (folder, file) = (place.path().join("backup"), place.path().join("run.md"));
     for request in
@@ -23,6 +30,7 @@ async fn a_backup_is_a_data_folder_and_nothing_is_overwritten() {
     let copy = Journal::open(&folder, Arc::new(drivers::TokioClock::new())).unwrap();
     assert_eq!(copy.entries(run).unwrap(), rig.journal.entries(run).unwrap());
     assert_eq!(fs::read_dir(folder.join("scans")).unwrap().count(), 1);
+    assert_eq!(files.map(|(name, _)| (name, folder.join(name).exists())), files);
 }
 
 #[tokio::test(start_paused = true)]

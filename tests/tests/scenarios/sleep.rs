@@ -100,9 +100,17 @@ async fn compressing_in_the_middle_of_a_series_repeats_no_step() {
     let rig = Rig::new();
     let run =
         rig.begin("frame pixels 32; for bias from 1 V to 1.4 V step 100 mV: { scan; wait 5 s }");
-    let is_third = |event: &Event| matches!(event, Event::Entry(it) if it.body.to_string().starts_with("bias 1.2 V"));
+    let is_third = |event: &Event| {
+        matches!(event, Event::Entry(it) if matches!(&it.body,
+            api::Body::Outcome { file: Some(_), read_back: Some(at), .. } if at.bias.about(spm::Volts(1.2))))
+    };
     rig.seen(|event| is_third(event).then_some(())).await;
     assert!(get!(Compressed, rig.ask(Request::Compress).await).runs.is_empty());
+    let context = get!(Text, rig.ask(Request::Context).await);
+    assert_eq!(context.matches("scan: confirmed").count(), 3, "{context}");
+    assert!(context.contains("running") && context.contains("bias 1.2 V: confirmed"), "{context}");
+    // The fourth is in the plan, and not among what was done.
+    assert!(context.contains("bias 1.3 V") && !context.contains("bias 1.3 V: "), "{context}");
     assert_eq!(run.await.unwrap().status, Status::Done);
     assert_eq!(rig.written().iter().filter(|step| *step == "scan").count(), 5);
 }

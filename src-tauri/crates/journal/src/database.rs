@@ -19,6 +19,7 @@ const MIGRATIONS: &[M] = &[
         include_str!("../migrations/01-stages.sql"),
     )),
     M::up(include_str!("../migrations/02-stretches.sql")),
+    M::up(include_str!("../migrations/03-early-imports.sql")),
 ];
 
 /// A journal up to this size is checked whole before it is written to. In a larger one that would

@@ -1,5 +1,6 @@
 //! Adding the entries of a file from outside: all of them or none, and each only once.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use record::Body;
@@ -16,6 +17,8 @@ const ENTRIES_BETWEEN_LOOKS: usize = 200;
 pub struct NewImport {
     /// The same whenever and from wherever this entry is read.
     pub fingerprint: [u8; 16],
+    /// The one that version 0.1.0 would have given it here, if that differs.
+    pub early_fingerprint: Option<[u8; 16]>,
     pub at: Timestamp,
     /// A [`Body::Imported`].
     pub body: Body,
@@ -41,14 +44,17 @@ impl Journal {
     ) -> Result<u32> {
         self.write(|write| {
             let mut added = 0;
-            for (done, NewImport { fingerprint, at, body }) in (1..).zip(entries) {
+            for (done, NewImport { fingerprint, early_fingerprint, at, body }) in (1..).zip(entries)
+            {
                 if done % ENTRIES_BETWEEN_LOOKS == 0
                     && (self.0.database.is_awaited() || progress(done).is_break())
                 {
                     return Err(Error::GaveWay);
                 }
+                let sql = "SELECT 1 FROM fingerprints WHERE fingerprint = ?";
+                let is_early = write.db.first(sql, [early_fingerprint], |_| Ok(()))?.is_some();
                 let sql = "INSERT OR IGNORE INTO fingerprints VALUES (?)";
-                if write.db.change(sql, [fingerprint])? == 1 {
+                if write.db.change(sql, [fingerprint])? == 1 && !is_early {
                     write.now = *at;
                     write.append(None, body.clone())?;
                     // Nobody follows the archive entry by entry.
@@ -61,6 +67,17 @@ impl Journal {
             write.db.change(sql, params![source.path, source.stamp, added])?;
             Ok(added)
         })
+    }
+
+    /// The reference and text of each entry that version 0.1.0 imported from this file.
+    pub fn early_imports(&self, path: &str) -> Result<HashSet<(String, String)>> {
+        let sql =
+            "SELECT body ->> 'reference', body ->> 'text' FROM entries INDEXED BY early_imports
+                   WHERE kind = 'imported' AND body ->> 'is_time_guessed' IS NULL
+                     AND body ->> 'source' = ?";
+        let entries: Vec<(String, String)> =
+            self.read(|db| db.all(sql, [path], |row| row.try_into()))?;
+        Ok(entries.into_iter().collect())
     }
 
     /// Whether the file has been imported just as it is now.

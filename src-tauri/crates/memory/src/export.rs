@@ -12,6 +12,8 @@ use crate::{Error, Memory, Result};
 
 const ENTRIES_PER_READ: u32 = 1000;
 const MOST_TITLE_BYTES: usize = 300;
+pub(crate) const ENTRY_START: &str = "**Entry ";
+pub(crate) const CAVEAT_START: &str = "> Since then: ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
@@ -46,24 +48,26 @@ impl Memory {
             (count, after) = (count + page.len() as u32, last.entry.id);
             let mut text = String::new();
             for found in &page {
+                let caveat = self.caveat(&found.entry)?;
                 if format == ExportFormat::JsonLines {
-                    text += &json_line(found);
+                    text += &json_line(found, caveat.as_deref());
                     continue;
                 }
                 let thread = thread(&found.entry);
                 if section.as_ref() != Some(&thread) {
-                    text += &self.heading(&found.entry, &thread)?;
+                    text += &self.heading(&found.entry)?;
                     section = Some(thread);
                 }
                 text += &markdown(found);
+                text.extend(caveat.map(|caveat| format!("{CAVEAT_START}{caveat}\n\n")));
             }
             out.write_all(text.as_bytes())
                 .map_err(|cause| Error::File { path: name.into(), cause })?;
         }
     }
 
-    fn heading(&self, entry: &Entry, thread: &str) -> Result<String> {
-        let mut heading = format!("# {}\n\n", one_line(thread, MOST_TITLE_BYTES));
+    pub(crate) fn heading(&self, entry: &Entry) -> Result<String> {
+        let mut heading = format!("# {}\n\n", one_line(&thread(entry), MOST_TITLE_BYTES));
         if let Some(run) = entry.run.map(|run| self.journal.run(run)).transpose()?.flatten() {
             let mark = if run.simulated { " **Simulated: not a measurement.**" } else { "" };
             let (started, record::Run { mode, status, instrument, .. }) =
@@ -92,7 +96,7 @@ fn speaker(body: &Body) -> &str {
     }
 }
 
-fn json_line(Match { entry, simulated }: &Match) -> String {
+fn json_line(Match { entry, simulated }: &Match, caveat: Option<&str>) -> String {
     let (thread, reference) = match &entry.body {
         Body::Imported { thread, reference, .. } => (thread.clone(), reference.clone()),
         _ => (thread(entry), entry.id.to_string()),
@@ -101,8 +105,10 @@ fn json_line(Match { entry, simulated }: &Match) -> String {
         "thread": thread,
         "ref": reference,
         "time": entry.at,
+        "time_guessed": matches!(entry.body, Body::Imported { is_time_guessed: Some(true), .. }),
         "speaker": speaker(&entry.body),
         "text": entry.body.to_string(),
+        "caveat": caveat,
         "simulated": simulated,
         "run": entry.run,
         "entry": entry.id,
@@ -112,7 +118,7 @@ fn json_line(Match { entry, simulated }: &Match) -> String {
 }
 
 /// The text is fenced, so that it shows verbatim and cannot pass for a heading.
-fn markdown(Match { entry, simulated }: &Match) -> String {
+pub(crate) fn markdown(Match { entry, simulated }: &Match) -> String {
     let text = entry.body.to_string();
     let longest_ticks = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest_ticks.max(2) + 1);
@@ -123,5 +129,5 @@ fn markdown(Match { entry, simulated }: &Match) -> String {
         body => body.kind().into(),
     };
     let (id, at, mark) = (entry.id, minute(entry.at), if *simulated { ", simulated" } else { "" });
-    format!("**Entry {id}**, {kind}, {at}{mark}\n\n{fence}text\n{text}\n{fence}\n\n")
+    format!("{ENTRY_START}{id}**, {kind}, {at}{mark}\n\n{fence}text\n{text}\n{fence}\n\n")
 }

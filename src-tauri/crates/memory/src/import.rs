@@ -1,8 +1,10 @@
 //! Reading conversations, notebooks and the headers of data files into the archive.
 
 mod folder;
+mod known;
 mod lines;
 mod notebook;
+mod when;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -10,14 +12,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use api::{ImportReport, Progress};
-use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use journal::{NewImport, Source};
-use record::Body;
+use record::{Body, EntryId};
 use sha2::{Digest, Sha256};
 use spm::Timestamp;
 
 pub use self::folder::Watcher;
+pub(crate) use self::notebook::is_caption;
+use self::when::When;
 use crate::{Error, Memory, Onlooker, Result};
 
 const MOST_TEXT_BYTES: usize = 64 << 20;
@@ -31,6 +34,8 @@ enum Problem {
     File(#[from] io::Error),
     #[error(transparent)]
     Data(#[from] data::Error),
+    #[error(transparent)]
+    Journal(#[from] Error),
     #[error("its name does not end in .jsonl, .md, .txt, .sxm or .dat")]
     UnknownKind,
     #[error("it is larger than {} MB", .0 >> 20)]
@@ -54,7 +59,11 @@ enum Kind {
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Item {
     line: usize,
-    at: Option<Timestamp>,
+    at: Option<When>,
+    /// As an export marks a time that was guessed.
+    is_time_guessed: bool,
+    /// The entry that it stands for, in the data folder that exported it.
+    exported_as: Option<EntryId>,
     thread: String,
     /// Where the file gives none, the line stands for it.
     reference: Option<String>,
@@ -93,9 +102,10 @@ impl Memory {
         onlooker: &Onlooker,
     ) -> Result<()> {
         let read =
-            Stamp::of(file).map_err(Problem::from).and_then(|stamp| Ok((stamp, read(file)?)));
-        let (stamp, items) = match read {
+            Stamp::of(file).map_err(Problem::from).and_then(|stamp| Ok((stamp, self.read(file)?)));
+        let (stamp, (items, own)) = match read {
             Ok(read) => read,
+            Err(Problem::Journal(error)) => return Err(error),
             Err(problem) => {
                 report
                     .problems
@@ -104,7 +114,9 @@ impl Memory {
             }
         };
         let is_undated = items.iter().any(|item| item.at.is_none());
-        let entries = entries(items, &stamp);
+        let count = items.len() as u32 + own;
+        let mut entries = entries(items, &stamp);
+        self.drop_early_imports(&stamp.path, &mut entries)?;
         let (task, total) = (format!("Importing {}", file.display()), entries.len() as u64);
         let progress = |done| onlooker(Progress { task: task.clone(), done: done as u64, total });
         let added = self.journal.import(stamp.source(), &entries, progress)?;
@@ -116,8 +128,28 @@ impl Memory {
         }
         report.files += 1;
         report.added += added;
-        report.known += entries.len() as u32 - added;
+        report.known += count - added;
         Ok(())
+    }
+
+    /// Leaves out what this data folder exported, and counts that.
+    fn read(&self, file: &Path) -> Result<(Vec<Item>, u32), Problem> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let (items, own) = match kind(file).ok_or(Problem::UnknownKind)? {
+            Kind::Lines => {
+                let mut items = within_limits(lines::read(&load_text(file)?)?)?;
+                let own = self.drop_own_lines(&mut items)?;
+                return Ok((items, own));
+            }
+            Kind::Notebook => {
+                let (text, own) = self.blank_own_blocks(&load_text(file)?)?;
+                (notebook::read(&text, &name)?, own)
+            }
+            Kind::Data => {
+                (vec![header(&data::read(&load(file, data::MAX_FILE_BYTES)?)?, &name)], 0)
+            }
+        };
+        Ok((within_limits(items)?, own))
     }
 }
 
@@ -151,13 +183,7 @@ fn kind(file: &Path) -> Option<Kind> {
     }
 }
 
-fn read(file: &Path) -> Result<Vec<Item>, Problem> {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let items = match kind(file).ok_or(Problem::UnknownKind)? {
-        Kind::Lines => lines::read(&load_text(file)?)?,
-        Kind::Notebook => notebook::read(&load_text(file)?, &name)?,
-        Kind::Data => vec![header(&data::read(&load(file, data::MAX_FILE_BYTES)?)?, &name)],
-    };
+fn within_limits(items: Vec<Item>) -> Result<Vec<Item>, Problem> {
     let is_too_long = |item: &&Item| {
         let labels = [&item.thread, &item.speaker].into_iter().chain(&item.reference);
         item.text.len() > MOST_ENTRY_BYTES || labels.map(String::len).max() > Some(MOST_LABEL_BYTES)
@@ -190,9 +216,12 @@ fn load_text(file: &Path) -> Result<String, Problem> {
 
 fn header(file: &data::DataFile, name: &str) -> Item {
     let is_ours = file.header.get("Tipwright>Time zone") == Some("UTC");
-    let zone = if is_ours { TimeZone::UTC } else { TimeZone::system() };
+    let when = |time| match is_ours {
+        true => TimeZone::UTC.to_timestamp(time).ok().map(When::Exact),
+        false => Some(When::Local(time)),
+    };
     Item {
-        at: file.header.time.and_then(|time| zone.to_timestamp(time).ok()),
+        at: file.header.time.and_then(when),
         reference: Some("header".into()),
         text: format!("{name}: {}", file.headline()),
         simulated: file.header.simulated,
@@ -200,26 +229,35 @@ fn header(file: &data::DataFile, name: &str) -> Item {
     }
 }
 
-/// A time without a zone is by this computer's.
-fn local(time: DateTime) -> Option<Timestamp> {
-    TimeZone::system().to_timestamp(time).ok()
-}
-
 /// The turns of a thread come together, since recall reads each beside its neighbours.
 fn entries(mut items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
     let mut starts = HashMap::new();
     items.sort_by_cached_key(|item| *starts.entry(item.thread.clone()).or_insert(item.line));
     let mut repeats = HashMap::<_, u32>::new();
-    let entry = |Item { line, at, thread, reference, speaker, text, simulated }| {
+    let entry = |item: Item| {
+        let Item { line, at: when, thread, reference, speaker, text, simulated, .. } = item;
         // Neither the path nor the line, so that a file that was moved or added to is still known.
-        let identity =
-            Sha256::digest(serde_json::json!([at, thread, reference, speaker, text]).to_string());
-        let repeat = repeats.entry(identity).and_modify(|count| *count += 1).or_default();
-        let digest =
-            Sha256::new_with_prefix(identity).chain_update(repeat.to_le_bytes()).finalize();
+        let mut fingerprint = |at: Option<String>| -> [u8; 16] {
+            let fields = serde_json::json!([at, thread, reference, speaker, text]);
+            let identity = Sha256::digest(fields.to_string());
+            let repeat = repeats.entry(identity).and_modify(|count| *count += 1).or_default();
+            let digest =
+                Sha256::new_with_prefix(identity).chain_update(repeat.to_le_bytes()).finalize();
+            std::array::from_fn(|place| digest[place])
+        };
+        let at = when.and_then(When::timestamp);
+        let by_instant = fingerprint(at.map(|at| at.to_string()));
+        // A local time counts as it is written, which is the same in every time zone.
+        let (fingerprint, early_fingerprint) = match when {
+            Some(When::Local(written)) => {
+                (fingerprint(Some(written.to_string())), Some(by_instant))
+            }
+            _ => (by_instant, None),
+        };
         let reference = reference.unwrap_or_else(|| format!("line {line}"));
         NewImport {
-            fingerprint: std::array::from_fn(|place| digest[place]),
+            fingerprint,
+            early_fingerprint,
             at: at.unwrap_or(stamp.modified),
             body: Body::Imported {
                 thread,
@@ -228,6 +266,7 @@ fn entries(mut items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
                 text,
                 source: stamp.path.clone(),
                 simulated,
+                is_time_guessed: Some(item.is_time_guessed || at.is_none()),
             },
         }
     };

@@ -7,12 +7,14 @@
 mod claim;
 mod judge;
 mod kinds;
+mod lexicon;
 mod relevant;
 mod review;
 mod sensory;
 mod short_term;
 mod sleep;
-mod terms;
+mod stance;
+pub(crate) mod terms;
 pub mod topics;
 mod update;
 mod vectors;

@@ -21,7 +21,9 @@ pub struct Entry {
     pub body: Body,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Body {
@@ -149,6 +151,9 @@ pub enum Body {
         source: String,
         /// Its source marks it as coming from the simulator.
         simulated: bool,
+        /// Its source gave no date. `None` if version 0.1.0 imported it, which did not record that.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        is_time_guessed: Option<bool>,
     },
 }
 

@@ -17,8 +17,8 @@ use crate::errors::{failed, usage};
 const WATCHED_FOLDER: &str = "watched_folder";
 /// Also how long a file must stay the same before it counts as written.
 const BETWEEN_LOOKS: Seconds = Seconds(3.0);
-/// What a backup takes from the data folder besides the journal.
-const SCANS: &str = "scans";
+/// What a backup takes from the data folder besides the journal. No secret is among them.
+const FOLDERS: [&str; 3] = ["scans", "profiles", "reports"];
 const SETTINGS: &str = "settings.toml";
 
 impl Core {
@@ -191,12 +191,15 @@ fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
     if from.join(SETTINGS).try_exists()? {
         fs::copy(from.join(SETTINGS), to.join(SETTINGS))?;
     }
-    if from.join(SCANS).try_exists()? {
-        fs::create_dir(to.join(SCANS))?;
-        for scan in fs::read_dir(from.join(SCANS))? {
-            let scan = scan?;
-            if scan.path().is_file() {
-                fs::copy(scan.path(), to.join(SCANS).join(scan.file_name()))?;
+    for folder in FOLDERS {
+        let (from, to) = (from.join(folder), to.join(folder));
+        if from.try_exists()? {
+            fs::create_dir(&to)?;
+            for file in fs::read_dir(from)? {
+                let file = file?;
+                if file.path().is_file() {
+                    fs::copy(file.path(), to.join(file.file_name()))?;
+                }
             }
         }
     }

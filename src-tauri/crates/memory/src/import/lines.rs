@@ -1,9 +1,9 @@
 //! JSON Lines: an object for each turn.
 
+use record::EntryId;
 use serde_json::{Map, Value};
-use spm::Timestamp;
 
-use super::{Item, MOST_ENTRIES, Problem, local};
+use super::{Item, MOST_ENTRIES, Problem, When};
 
 type Object = Map<String, Value>;
 
@@ -20,10 +20,11 @@ fn item(line: usize, json: &str) -> Result<Item, String> {
     let object: Object = serde_json::from_str(json).map_err(|cause| {
         format!("it is not one whole JSON object (see column {})", cause.column())
     })?;
-    let simulated = match object.get("simulated") {
-        None | Some(Value::Null) => false,
-        Some(value) => value.as_bool().ok_or("`simulated` must be true or false")?,
+    let flag = |name: &str| match object.get(name) {
+        None | Some(Value::Null) => Ok(false),
+        Some(value) => value.as_bool().ok_or_else(|| format!("`{name}` must be true or false")),
     };
+    let exported_as = object.get("entry").and_then(Value::as_u64);
     Ok(Item {
         line,
         at: field(&object, &["time", "timestamp", "date"])?
@@ -35,7 +36,9 @@ fn item(line: usize, json: &str) -> Result<Item, String> {
         reference: field(&object, &["ref", "id"])?,
         speaker: field(&object, &["speaker", "role", "author"])?.unwrap_or_default(),
         text: field(&object, &["text", "content"])?.ok_or("it has no `text`")?,
-        simulated,
+        simulated: flag("simulated")?,
+        is_time_guessed: flag("time_guessed")?,
+        exported_as: exported_as.and_then(|id| id.try_into().ok()).map(EntryId),
     })
 }
 
@@ -52,9 +55,9 @@ fn field(object: &Object, names: &[&str]) -> Result<Option<String>, String> {
     }
 }
 
-fn time(text: &str) -> Result<Option<Timestamp>, String> {
+fn time(text: &str) -> Result<Option<When>, String> {
     let text = text.trim();
-    match text.parse().ok().or_else(|| local(text.parse().ok()?)) {
+    match When::read(text) {
         None if !text.is_empty() => {
             Err(format!("`{text:.40}` is no time. Write it like 2023-05-07 or 2023-05-07T14:30"))
         }

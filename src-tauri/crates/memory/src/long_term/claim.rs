@@ -1,11 +1,15 @@
 //! What a statement is about and what value it gives that, as far as a second statement shows it:
 //! the value is the last of its words that the other does not repeat.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::terms::{Kind, Term, among, bare, terms};
+use jiff::civil::Date;
+use journal::dates;
+
+use super::lexicon::{self, Keys};
+use super::stance::announces_a_decision;
+use super::terms::{Kind, Term, among, bare, is_negated, terms, words};
 
 /// These link a subject to its value or announce a change, and are part of neither.
 const LINKING_WORDS: &str = "actually again become belong carry change come contain currently \
@@ -16,8 +20,7 @@ const DETERMINERS: &str = "the a an our my";
 const EXTENTS: &str = "long wide thick tall high deep across";
 const MOST_GAINED_TERMS: usize = 6;
 
-static LINKING_KEYS: LazyLock<HashSet<String>> =
-    LazyLock::new(|| terms(LINKING_WORDS).into_iter().map(|term| term.key).collect());
+static LINKING_KEYS: Keys = LazyLock::new(|| lexicon::keys(LINKING_WORDS));
 
 /// The part that a phrase plays, by the word that introduces it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +37,8 @@ enum Role {
 pub struct Claim {
     pub text: String,
     keys: Vec<String>,
+    /// Every word but the articles and "now", with a quantity spelt one way.
+    wording: Vec<String>,
     /// Without the linking words.
     terms: Vec<Term>,
 }
@@ -55,6 +60,7 @@ impl Claim {
     pub fn new(text: &str) -> Self {
         let all = terms(text);
         let keys: Vec<String> = all.iter().map(|term| term.key.clone()).collect();
+        let wording = wording(text, &all);
         let (mut terms, mut follows_link) = (Vec::new(), false);
         for (place, term) in (1..).zip(all) {
             // The last word is a value even so, as in "the pump is running".
@@ -65,12 +71,47 @@ impl Claim {
             }
             follows_link = is_link;
         }
-        Self { text: text.into(), keys, terms }
+        Self { text: text.into(), keys, wording, terms }
     }
 
-    /// The same telling words in the same order.
     pub fn repeats(&self, other: &Self) -> bool {
-        self.keys == other.keys && !self.keys.is_empty()
+        self.wording == other.wording && !self.keys.is_empty()
+    }
+
+    /// Both say "the … is …" in the same words, but for the name or the setting's value at the end.
+    pub fn is_restated_by(&self, newer: &Self) -> bool {
+        let (Some((old, frame)), Some((new, new_frame))) =
+            (self.wording.split_last(), newer.wording.split_last())
+        else {
+            return false;
+        };
+        let (Some(own), Some(other)) = (self.closing_value(), newer.closing_value()) else {
+            return false;
+        };
+        let link = frame.iter().rfind(|word| !among(word, "at set to"));
+        // A word in capitals may be only emphasis.
+        let is_name = |claim: &Self, place: usize| {
+            let word = bare(&claim.text[claim.terms[place].span.clone()]);
+            lexicon::is_identity(&claim.terms[place])
+                && (word.len() <= 2 || !word.chars().all(char::is_uppercase))
+        };
+        let are_names = is_name(self, own)
+            && is_name(newer, other)
+            && self.text.split(' ').next().is_some_and(|word| among(word, "the our my"))
+            && !self.is_on_something_measured();
+        let are_alike = self.unit(own).is_some() && self.unit(own) == newer.unit(other);
+        frame == new_frame
+            && old != new
+            && link.is_some_and(|word| among(word, "is are"))
+            && !is_negated(&self.text)
+            && (are_names || are_alike)
+            && self.difference(newer, false).is_some()
+    }
+
+    /// The place of the last term, if the sentence ends with it.
+    fn closing_value(&self) -> Option<usize> {
+        let mut after = self.text[self.terms.last()?.span.end..].split_whitespace().map(bare);
+        after.all(|word| word.is_empty() || among(word, "now")).then(|| self.terms.len() - 1)
     }
 
     /// Whether both hold a term that `newer` does away with.
@@ -106,6 +147,7 @@ impl Claim {
         if also_lost.len() > shared
             || (self.gives_an_extent(&lost) && newer.gives_an_extent(&gained))
             || (named == 0 && shared < 2)
+            || self.labels_the_subject(&value)
             || (value.start == 0 && !may_open_with_value)
             || also_lost.iter().any(|&own| gained.iter().any(|&new| self.is_rival(own, newer, new)))
         {
@@ -116,6 +158,16 @@ impl Claim {
         let new_units = Vec::from_iter(gained.iter().filter_map(|&place| newer.unit(place)));
         let are_alike = old_units.iter().any(|unit| new_units.contains(unit));
         let role = self.role(value.start);
+        let has_one_more = role == Role::Possession
+            && newer.role(gained[0]) == Role::Possession
+            && !are_alike
+            && !newer.tells_of_replacing();
+        if has_one_more
+            || (!old_units.is_empty() && !self.is_chosen(&subject, &value, newer))
+            || (role == Role::Plain && self.only_gains_a_state(&value, newer, &gained))
+        {
+            return None;
+        }
         let fills_role = |phrase: Range<usize>| match newer.role(phrase.start) {
             Role::Goal => role != Role::Source,
             other => other == role,
@@ -129,6 +181,48 @@ impl Claim {
         })
     }
 
+    /// Whether the number that is the value was set or chosen, and so cannot be a measurement.
+    fn is_chosen(&self, subject: &Range<usize>, value: &Range<usize>, newer: &Self) -> bool {
+        let said: Vec<&String> = self.keys.iter().chain(&newer.keys).collect();
+        let (first, last) = (&self.terms[value.start], &self.terms[value.end - 1]);
+        let is_numbered = first.is_joined
+            && self.unit(value.start) == Some((None, ""))
+            && self.terms[..value.start].last().is_some_and(lexicon::is_numbered);
+        let is_date =
+            || !dates::mentions(&self.text[first.span.start..last.span.end], Date::ZERO).is_empty();
+        let is_set = is_numbered
+            || lexicon::is_chosen(&self.terms[subject.clone()], &said)
+            || announces_a_decision(&newer.text)
+            || is_date();
+        is_set
+            && !self.is_on_something_measured()
+            && !newer.keys.iter().any(|key| lexicon::is_of_measuring(key))
+    }
+
+    fn is_on_something_measured(&self) -> bool {
+        self.keys.iter().any(|key| lexicon::is_measured(key))
+    }
+
+    /// As the "A" of "Crucible A is empty", which says what the sentence is about.
+    fn labels_the_subject(&self, value: &Range<usize>) -> bool {
+        (1..self.terms.len() - 1).contains(&value.start)
+            && value.len() == 1
+            && is_label(&self.terms[value.start])
+            && self.terms[1..value.end].iter().all(|term| term.is_joined)
+    }
+
+    /// A tip that is now blunt is still PtIr.
+    fn only_gains_a_state(&self, value: &Range<usize>, newer: &Self, gained: &[usize]) -> bool {
+        self.terms[value.clone()].iter().any(lexicon::is_identity)
+            && !gained.iter().any(|&place| lexicon::is_identity(&newer.terms[place]))
+            && !newer.tells_of_replacing()
+            && is_negated(&self.text) == is_negated(&newer.text)
+    }
+
+    fn tells_of_replacing(&self) -> bool {
+        self.keys.iter().any(|key| lexicon::is_of_replacing(key))
+    }
+
     /// The two terms pick different members of a set: the inner and the outer shield, slots 1 and 3.
     fn is_rival(&self, own: usize, newer: &Self, new: usize) -> bool {
         let term = &self.terms[own];
@@ -139,10 +233,9 @@ impl Claim {
                 && is_joined(newer, other_link)
                 && self.terms[link - shift].key == newer.terms[other_link - shift].key
         };
-        let is_label = term.key.chars().count() == 1 || term.key.parse::<u32>().is_ok();
         let are_of_a_kind = self.unit(own).is_some() == newer.unit(new).is_some();
         (are_of_a_kind && are_joined_to_the_same(own + 1, new + 1, 0))
-            || (is_label && are_joined_to_the_same(own, new, 1))
+            || (is_label(term) && are_joined_to_the_same(own, new, 1))
     }
 
     fn gives_an_extent(&self, places: &[usize]) -> bool {
@@ -183,6 +276,26 @@ impl Claim {
     fn has(&self, term: &Term) -> bool {
         self.keys.contains(&term.key)
     }
+}
+
+fn is_label(term: &Term) -> bool {
+    term.key.chars().count() == 1 || term.key.parse::<u32>().is_ok()
+}
+
+fn wording(text: &str, terms: &[Term]) -> Vec<String> {
+    let spelt = words(text).filter_map(|span| {
+        let word = bare(&text[span.clone()]);
+        let term = terms.get(terms.partition_point(|term| term.span.end <= span.start));
+        match term.filter(|term| term.span.start <= span.start) {
+            Some(Term { kind: Kind::Number(_), key, span: whole, .. }) => {
+                (whole.start == span.start).then(|| key.clone())
+            }
+            // As "CO" is not "Co", nor crucible "A" an article.
+            Some(Term { kind: Kind::Name, .. }) => Some(word.to_owned()),
+            _ => (!word.is_empty() && !among(word, "the a an now")).then(|| word.to_lowercase()),
+        }
+    });
+    spelt.collect()
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use models::encoders::{Entailer, Reranker};
 
 use super::claim::Claim;
 use super::kinds::Scores;
+use super::stance::Stance;
 use super::terms::is_negated;
 
 const BIAS: f32 = -1.9;
@@ -30,6 +31,8 @@ const LEAST_STANDING: f32 = 0.35;
 const STANDING_OF_NEWS: f32 = 1.5;
 /// Two sentences that read more like talk than this are left alone too.
 const LEAST_SUBSTANCE: f32 = 0.6;
+/// For the same sentence with another value, of which no model need be asked.
+const RESTATED: f32 = 10.0;
 
 pub struct Statement {
     pub claim: Claim,
@@ -44,8 +47,14 @@ impl Statement {
         reranker: &Reranker,
         entailer: &Entailer,
     ) -> Result<Option<f32>, ModelError> {
-        let Some(mut odds) = self.odds_by_words(newer) else { return Ok(None) };
         let (old, new) = (&self.claim.text, &newer.claim.text);
+        if !Stance::of(old).may_yield_to(Stance::of(new)) {
+            return Ok(None);
+        }
+        if self.claim.is_restated_by(&newer.claim) {
+            return Ok(Some(RESTATED));
+        }
+        let Some(mut odds) = self.odds_by_words(newer) else { return Ok(None) };
         odds += ANSWERS * reranker.score(old, &[new])?.iter().sum::<f32>();
         if odds > -MOST_FROM_CONTRADICTION {
             odds += CONTRADICTS * entailer.contradiction(new, old)?;

@@ -10,6 +10,8 @@ use record::MemoKind;
 use script::prose;
 
 use super::sleep::Result;
+use super::stance::announces_a_decision;
+use super::terms::bare;
 use super::vectors::matrix;
 
 const EXAMPLES: &str = include_str!("examples.txt");
@@ -30,6 +32,7 @@ pub struct Scores {
     change: f32,
     measurement: f32,
     talk: f32,
+    novelty: f32,
 }
 
 impl Scores {
@@ -55,7 +58,7 @@ impl Scores {
 
     /// Above 0 if it reads as news of a change.
     pub fn novelty(self) -> f32 {
-        self.change - self.fact
+        self.novelty
     }
 }
 
@@ -80,11 +83,28 @@ impl Sorter {
         Ok(Self { vocabulary, weights: rows.t()?.matmul(&shares)? })
     }
 
-    pub fn score(&self, sentence: &str, vector: &[f32]) -> Result<Scores> {
+    /// A second measurement says "now" as readily as a change does, so that word counts towards
+    /// the novelty alone.
+    pub fn score(&self, embedder: &Embedder, sentence: &str, vector: &[f32]) -> Result<Scores> {
+        let whole = self.score_as_it_is(sentence, vector)?;
+        let Some(plain) = without_now(sentence) else { return Ok(whole) };
+        let vector = embedder.embed_queries(&[plain.as_str()])?.concat();
+        Ok(Scores { novelty: whole.novelty, ..self.score_as_it_is(&plain, &vector)? })
+    }
+
+    fn score_as_it_is(&self, sentence: &str, vector: &[f32]) -> Result<Scores> {
         let row = matrix([features(&self.vocabulary, sentence, vector)].iter())?;
         let scores: Vec<f32> = row.matmul(&self.weights)?.squeeze(0)?.to_vec1()?;
-        Ok(Scores { fact: scores[0], change: scores[1], measurement: scores[2], talk: scores[3] })
+        let (fact, change) = (scores[0], scores[1]);
+        Ok(Scores { fact, change, measurement: scores[2], talk: scores[3], novelty: change - fact })
     }
+}
+
+/// `None` if it has no "now", or has it in "from now on", which announces a decision.
+fn without_now(sentence: &str) -> Option<String> {
+    let is_now = |word: &&str| bare(word).eq_ignore_ascii_case("now");
+    let (nows, rest): (Vec<_>, Vec<_>) = sentence.split_whitespace().partition(is_now);
+    (!nows.is_empty() && !announces_a_decision(sentence)).then(|| rest.join(" "))
 }
 
 /// All numbers count as one word.

@@ -1,5 +1,6 @@
 //! The memos that a context gets: those that bear on the request, or else the newest facts.
 
+use journal::dates::day_of;
 use record::{Memo, MemoId, MemoKind, RunId, Wording};
 use spm::Timestamp;
 
@@ -95,7 +96,7 @@ impl Memory {
 }
 
 fn dated(Memo { origin, wording, summary, .. }: &Memo) -> String {
-    let mut marks = vec![origin.at.strftime("%Y-%m-%d").to_string()];
+    let mut marks = vec![day_of(origin.at).to_string()];
     marks.push(origin.run.map_or("imported".into(), |run| format!("run {run}")));
     marks.extend((!origin.speaker.is_empty()).then(|| one_line(&origin.speaker, 40)));
     marks.extend(origin.simulated.then(|| "simulated".into()));

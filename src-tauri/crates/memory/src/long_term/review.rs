@@ -1,6 +1,7 @@
 //! What the operator sees of the three stages, and how they put a memo right.
 
 use api::{MemoView, MemoryStages};
+use journal::dates::day_of;
 use record::{Entry, Memo, MemoId, MemoState, RunId};
 
 use crate::text::{distinct, one_line};
@@ -86,7 +87,7 @@ impl Memory {
                 (MemoState::Current, _) => None,
                 (MemoState::Retracted, _) | (_, None) => Some(format!("{said} was retracted.")),
                 (state, Some(now)) => {
-                    let (id, day) = (now.id, now.origin.at.strftime("%Y-%m-%d"));
+                    let (id, day) = (now.id, day_of(now.origin.at));
                     Some(format!("{said} is {state}; now (memo {id}, {day}): {}", quote(&now)))
                 }
             });

@@ -1,12 +1,16 @@
 //! Short-term memory: once its topics reach a size, their turns become memos, a batch at a time.
 
+use std::ops::Range;
+
 use journal::NewMemo;
 use record::{Body, Entry, MemoKind, Origin, Turn};
+use strum::VariantNames;
 
 use super::sensory::kept;
 use super::sleep::{Result, Sleeper};
-use super::terms;
+use super::terms::{self, among};
 use crate::account::Account;
+use crate::import::is_caption;
 use crate::text::one_line;
 
 const BATCH_TOKENS: u32 = 512;
@@ -14,6 +18,10 @@ const MOST_BATCH_TURNS: usize = 128;
 pub const MOST_MEMO_BYTES: usize = 600;
 /// How many sleeps may ask a model about one batch.
 const TRIES: u32 = 3;
+/// Speakers of imported turns that are not people.
+const MACHINES: &str = "assistant system developer model tool function";
+/// An export gives the kind of an entry as its speaker, and only these are the operator's own.
+const FIRST_HAND_KINDS: &str = "operator log declaration";
 
 /// A memo whose kind may still depend on its embedding.
 struct Draft {
@@ -41,7 +49,7 @@ impl Sleeper {
         let mut memos = Vec::new();
         for (Draft { mut memo, is_sentence }, vector) in drafts.into_iter().zip(vectors) {
             if is_sentence {
-                let scores = self.sorter.score(&memo.words, &vector)?;
+                let scores = self.sorter.score(&self.embedder, &memo.words, &vector)?;
                 let Some(kind) = scores.kind(&memo.words) else { continue };
                 (memo.kind, memo.tries) = (kind, TRIES);
             }
@@ -56,6 +64,9 @@ impl Sleeper {
     /// One for each statement, and one for what the run did. A model's words are never a source.
     fn drafts(&self, turn: &Turn) -> Result<Vec<Draft>> {
         let Turn { entry, dropped, topic, .. } = turn;
+        if matches!(&entry.body, Body::Imported { speaker, .. } if is_machine(speaker.trim())) {
+            return Ok(Vec::new());
+        }
         let run = entry.run.map(|run| self.journal.run(run)).transpose()?.flatten();
         let entries =
             entry.run.map(|run| self.journal.entries(run)).transpose()?.unwrap_or_default();
@@ -83,7 +94,10 @@ impl Sleeper {
             },
         };
         let text = entry.body.to_string();
-        let mut sentences: Vec<_> = terms::sentences(&text).collect();
+        let mut sentences = match entry.body {
+            Body::Imported { .. } => sentences_without_captions(&text),
+            _ => terms::sentences(&text).collect(),
+        };
         let mut drafts = Vec::new();
         match (&entry.body, run) {
             (Body::Operator { .. }, Some(run)) if entries.iter().any(is_at_the_bench) => {
@@ -102,9 +116,8 @@ impl Sleeper {
         }
         if self.is_prose(entry)? {
             sentences.retain(|span| !terms::is_question(&text[span.clone()]));
-            let statement = |span: std::ops::Range<usize>| {
-                draft(None, &text[span.clone()], &kept(&text, span, dropped))
-            };
+            let statement =
+                |span: Range<usize>| draft(None, &text[span.clone()], &kept(&text, span, dropped));
             drafts.extend(sentences.into_iter().map(statement));
         }
         Ok(drafts)
@@ -119,6 +132,22 @@ fn full_batch(turns: &[Turn]) -> Option<usize> {
         tokens += topic.iter().map(|turn| turn.tokens).sum::<u32>();
         (tokens >= BATCH_TOKENS).then_some(size)
     })
+}
+
+fn sentences_without_captions(text: &str) -> Vec<Range<usize>> {
+    let (mut sentences, mut start) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        if !is_caption(line.trim_end()) {
+            sentences.extend(terms::sentences(line).map(|it| start + it.start..start + it.end));
+        }
+        start += line.len();
+    }
+    sentences
+}
+
+fn is_machine(speaker: &str) -> bool {
+    among(speaker, MACHINES)
+        || (Body::VARIANTS.contains(&speaker) && !among(speaker, FIRST_HAND_KINDS))
 }
 
 fn is_at_the_bench(entry: &Entry) -> bool {

@@ -2,7 +2,7 @@
 
 use journal::Revision;
 use models::encoders::Entailer;
-use record::{Memo, MemoId, MemoKind, MemoState, Origin};
+use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin};
 
 use super::claim::Claim;
 use super::judge::Statement;
@@ -25,6 +25,8 @@ pub struct Update {
 struct Fact {
     memo: Memo,
     statement: Statement,
+    /// Its file gave no date, so it may be far older than its time says.
+    is_time_guessed: bool,
 }
 
 impl Sleeper {
@@ -114,9 +116,12 @@ impl Sleeper {
         for other in candidates {
             let is_news = other.order() < new.order();
             let (older, newer) = if is_news { (other, new) } else { (new, other) };
+            if newer.is_time_guessed && !older.is_time_guessed {
+                continue;
+            }
             let (state, odds) = if older.statement.claim.repeats(&newer.statement.claim) {
                 (MemoState::Repeated, None)
-            } else if older.memo.origin.entry == newer.memo.origin.entry {
+            } else if newer.is_time_guessed || older.memo.origin.entry == newer.memo.origin.entry {
                 continue;
             } else {
                 let odds = older.statement.odds_of_yielding_to(
@@ -150,9 +155,11 @@ impl Sleeper {
     }
 
     fn fact(&self, memo: Memo, vector: &[f32]) -> Result<Fact> {
-        let scores = self.sorter.score(&memo.words, vector)?;
+        let scores = self.sorter.score(&self.embedder, &memo.words, vector)?;
         let statement = Statement { claim: Claim::new(&memo.words), scores };
-        Ok(Fact { memo, statement })
+        let is_time_guessed = (self.journal.matches(&[memo.origin.entry])?.iter())
+            .any(|it| matches!(it.entry.body, Body::Imported { is_time_guessed: Some(true), .. }));
+        Ok(Fact { memo, statement, is_time_guessed })
     }
 }
 

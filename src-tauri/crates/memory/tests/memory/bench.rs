@@ -12,10 +12,11 @@ use spm::{
 };
 
 pub const WRAP: &str = "wrap bias with setpoint 10 pA when setpoint > 10 pA";
+pub const SHARED_FOLDER: &str = "MEMORY_TEST_FOLDER";
 pub const LESSON: &str = "From now on, whenever the setpoint is above 10 pA, lower it to 10 pA first, \
     then change the bias, and only then go back to the current that I asked for.";
 
-struct StoppedClock;
+pub struct StoppedClock;
 
 #[async_trait::async_trait]
 impl Clock for StoppedClock {
@@ -24,6 +25,20 @@ impl Clock for StoppedClock {
     }
 
     async fn sleep(&self, _: Seconds) {}
+}
+
+/// Whether this process is twelve hours behind UTC. If not, runs the calling test again in one
+/// that is, and hands it `folder`.
+pub fn is_in_the_far_west(folder: &Path) -> bool {
+    if std::env::var_os(SHARED_FOLDER).is_some() {
+        return true;
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    again.args(["--exact", std::thread::current().name().unwrap()]);
+    let output = again.env("TZ", "WEST12").env(SHARED_FOLDER, folder).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && said.contains("1 passed"), "{said}");
+    false
 }
 
 pub struct Bench {

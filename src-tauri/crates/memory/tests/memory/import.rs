@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use api::ImportReport;
 use journal::dates::day_of;
-use memory::{ExportFormat, Onlooker, Watcher, unwatched};
-use record::RunId;
+use journal::{Journal, NewImport, Source};
+use memory::{ExportFormat, Memory, Onlooker, Watcher, unwatched};
+use record::{Body, EntryId, RunId};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, SHARED_FOLDER, StoppedClock, is_in_the_far_west};
 use crate::recall::{recall, texts};
 
 const NOTEBOOK: &str = "# Sunday, 7 May 2023\n\nYesterday the tip crashed on the step.\n\n\
@@ -86,6 +88,9 @@ fn a_bad_file_adds_nothing_and_names_the_cause() {
         ("b.jsonl", format!("{good}{{\"note\": 1}}").into(), "line 2: it has no `text`"),
         ("c.jsonl", good.replace("2023-05-07", "05/07/23").into(), "line 1: `05/07/23T10:00`"),
         ("d.md", "Fine.\n\n# 01/02/2024\n".into(), "line 3: `01/02/2024` is no clear date"),
+        ("h.md", "# 11.06.26\n".into(), "line 1: `11.06.26` is no clear date"),
+        ("i.md", "## 6/12/26 Cooldown\n".into(), "line 1: `6/12/26` is no clear date"),
+        ("j.md", "# 20261340\n".into(), "line 1: `20261340` is no clear date"),
         ("e.txt", b"5 \xb5m".into(), "Save it as UTF-8"),
         ("f.sxm", ":NANONIS_VERSION:\n2\n".into(), "ends inside its header"),
         ("g.pdf", "%PDF".into(), "does not end in"),
@@ -163,4 +168,93 @@ async fn an_export_is_whole_and_stays_marked_as_simulated() {
     let report = Files::new().import(&elsewhere, "all.jsonl", &lines);
     assert_eq!(report.added, bench.journal.last_and_last_embedded().unwrap().0.0);
     assert!(recall(&elsewhere, "terraces", 1).await.hits[0].simulated);
+}
+
+/// The day of each entry, or `None` where it is guessed.
+fn days(bench: &Bench) -> Vec<Option<String>> {
+    let entries = bench.journal.page(None, EntryId(0), 99).unwrap().into_iter().map(|it| it.entry);
+    let is_guessed =
+        |body: &Body| matches!(body, Body::Imported { is_time_guessed: Some(true), .. });
+    entries.map(|it| (!is_guessed(&it.body)).then(|| day_of(it.at).to_string())).collect()
+}
+
+#[test]
+fn a_note_is_dated_by_its_section_and_not_by_a_day_that_it_speaks_of() {
+    let notes = [
+        ("# 2025-04-02\nCooled down.", Some("2025-04-02")),
+        ("## Against the maps of 9 June 2021\nAlike.", Some("2025-04-02")),
+        ("2025-10-01 is when the grant ends.", Some("2025-04-02")),
+        ("Sharper than those from\n9 June 2021, by far.", Some("2025-04-02")),
+        ("## Notes for 3 April\nApproached.", Some("2025-04-03")),
+        ("### 2.1.10 Drift\nLittle.", Some("2025-04-03")),
+        ("## Summary\nGood.", Some("2025-04-02")),
+        ("5 April\nSputtered.", Some("2025-04-05")),
+        ("April 6: annealed.", Some("2025-04-06")),
+        ("2025-04-07 refilled", Some("2025-04-07")),
+        ("# 20250411\nWarmed up.", Some("2025-04-11")),
+        ("# Suppliers\nNone yet.", None),
+    ];
+    let bench = Bench::new(8000);
+    let report = Files::new().import(&bench, "book.md", notes.map(|it| it.0).join("\n\n"));
+    assert_eq!(days(&bench), notes.map(|it| it.1.map(String::from)));
+    assert!(report.notes[0].contains("no date"), "{report}");
+}
+
+#[test]
+fn json_lines_take_the_dates_that_notebooks_take() {
+    let (bench, files) = (Bench::new(8000), Files::new());
+    let import = |time| {
+        files.import(&bench, "a.jsonl", json!({"time": time, "text": time}).to_string()).added
+    };
+    let times = ["2 April 2025", "02.04.2025 14:30", "April 2, 2025, 2:30 pm", "20250402"];
+    assert_eq!(times.map(import), [1; 4]);
+    assert_eq!(days(&bench), vec![Some("2025-04-02".to_owned()); 4]);
+    assert_eq!(["2 April", "2 April 2025 14:30 CEST"].map(import), [0; 2]);
+}
+
+#[test]
+fn another_time_zone_imports_nothing_twice() {
+    let files = Files::new();
+    let paths = [
+        files.write("book.md", NOTEBOOK),
+        files.write("chat.jsonl", turns(&[("a", "Ada", "Fine.")])),
+        files.write("sts_001.dat", SPECTRUM),
+    ];
+    let import = |folder: &Path| {
+        let journal = Journal::open(folder, Arc::new(StoppedClock)).unwrap();
+        let report = Memory::new(journal, 8000, None).import(&paths, &unwatched()).unwrap();
+        (report.added, report.known)
+    };
+    if is_in_the_far_west(files.0.path()) {
+        assert_eq!(import(Path::new(&std::env::var_os(SHARED_FOLDER).unwrap())), (5, 0));
+    } else {
+        assert_eq!(import(files.0.path()), (0, 5));
+    }
+}
+
+#[test]
+fn what_the_first_release_imported_is_known_if_moved_or_in_another_time_zone() {
+    let here =
+        "2023-05-07T10:00".parse().and_then(|it| jiff::tz::TimeZone::system().to_timestamp(it));
+    let here = here.unwrap();
+    for (name, at) in
+        [("moved.jsonl", here), ("a.jsonl", here + jiff::SignedDuration::from_hours(7))]
+    {
+        let (bench, files) = (Bench::new(8000), Files::new());
+        let path = files.0.path().join("a.jsonl").display().to_string();
+        let identity = Sha256::digest(json!([at, "a", "0", "Ada", "Fine."]).to_string());
+        let digest = Sha256::new_with_prefix(identity).chain_update([0u8; 4]).finalize();
+        let body = json!({"kind": "imported", "thread": "a", "reference": "0", "speaker": "Ada",
+                          "text": "Fine.", "source": path, "simulated": false});
+        let early = NewImport {
+            fingerprint: std::array::from_fn(|place| digest[place]),
+            early_fingerprint: None,
+            at,
+            body: serde_json::from_value(body).unwrap(),
+        };
+        let source = Source { path: &path, stamp: "" };
+        bench.journal.import(source, &[early], |_| ControlFlow::Continue(())).unwrap();
+        let report = files.import(&bench, name, turns(&[("a", "Ada", "Fine."); 2]));
+        assert_eq!((report.added, report.known), (1, 1), "{name}");
+    }
 }

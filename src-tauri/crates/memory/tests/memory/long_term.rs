@@ -1,15 +1,16 @@
 //! The three stages, with the real filter, embedder and reranker.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use api::SleepReport;
-use memory::{Depth, Memory, Stages, unwatched};
+use memory::{Depth, ExportFormat, Memory, Stages, unwatched};
 use models::Model;
 use models::encoders::Encoders;
 use record::{Body, Memo, MemoId, MemoKind, MemoState, Mode, Wording};
 use spm::{Action, Volts};
 
-use crate::bench::{Bench, LESSON, tokens};
+use crate::bench::{Bench, LESSON, is_in_the_far_west, tokens};
 use crate::writer::{failing, writing};
 
 static ENCODERS: LazyLock<Encoders> = LazyLock::new(Encoders::new);
@@ -32,6 +33,27 @@ impl Bench {
 
     async fn sleep(&self, model: Option<&dyn Model>) -> SleepReport {
         self.memory.sleep(Depth::Deep, Stages::ALL, model, &drop).await.unwrap()
+    }
+
+    fn import(&self, name: &str, content: &str) -> api::ImportReport {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(name);
+        std::fs::write(&file, content).unwrap();
+        self.memory.import(&[file], &unwatched()).unwrap()
+    }
+
+    fn export(&self, format: ExportFormat) -> String {
+        let mut out = Vec::new();
+        self.memory.export(None, format, &mut out, Path::new("out")).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    /// What a sleep supersedes or merges, of pairs that are each on another subject.
+    async fn replaced_of(pairs: &[[&str; 2]]) -> Vec<String> {
+        let bench = Self::after_saying(pairs.as_flattened());
+        bench.sleep(None).await;
+        let replaced = bench.memos().into_iter().filter(|it| it.state != MemoState::Current);
+        replaced.map(|memo| memo.words).collect()
     }
 
     fn memos(&self) -> Vec<Memo> {
@@ -294,5 +316,128 @@ async fn fifty_settings_all_stay_in_reach_through_compression() {
     for bias in biases.map(|bias| bias.to_string()) {
         let hits = bench.memory.recall(&bias, 1, &unwatched()).await.unwrap().hits;
         assert!(hits[0].text.contains(&bias), "{bias}: {hits:?}");
+    }
+}
+
+#[tokio::test]
+async fn plans_conditions_guesses_and_states_replace_no_fact() {
+    let pairs = [
+        ["The heater is at 3 W.", "If the heater is at 8 W the glue softens."],
+        ["When the oven is at 200 C the seal leaks.", "The oven is now at 120 C."],
+        ["The crucible is filled with tin.", "On Friday the crucible will be filled with zinc."],
+        ["The spare holder is in slot 4.", "Perhaps the spare holder is in slot 6."],
+        ["The gate is at 5 V.", "We're going to put the gate at 9 V."],
+        ["The probe is NbTi.", "The probe is now dull."],
+        ["The wire is tungsten.", "The wire is now bent."],
+    ];
+    assert_eq!(Bench::replaced_of(&pairs).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_measurement_that_says_now_replaces_no_other() {
+    let pairs = [
+        ["The pairing gap is 2.7 meV.", "The pairing gap is now 2.2 meV."],
+        ["The lattice constant is 0.39 nm.", "The lattice constant is now 0.38 nm."],
+        ["Tc is 7.2 K.", "Tc is now 6.4 K."],
+        ["The work function is 5.3 eV.", "The work function is now 4.8 eV."],
+        ["The Q factor is 30000.", "The Q factor is now 18000."],
+        ["The coverage is 0.2 ML.", "The coverage is now 0.6 ML."],
+        ["The Fermi velocity is 900 km/s.", "The Fermi velocity is now 700 km/s."],
+    ];
+    assert_eq!(Bench::replaced_of(&pairs).await, [""; 0]);
+    let bench = Bench::after_saying(&["I measured the vacuum again and it is now 7e-10 mbar."]);
+    bench.sleep(None).await;
+    assert_eq!(bench.memos()[0].kind, MemoKind::Measurement);
+}
+
+#[tokio::test]
+async fn only_the_same_words_in_the_same_order_are_a_repeat() {
+    let bench = Bench::after_saying(&[
+        "The wafer is in the glovebox.",
+        "The wafer is out of the glovebox.",
+        "The cable runs from the rack to the head.",
+        "The cable runs to the rack from the head.",
+        "The shutter is stuck.",
+        "The shutter was stuck.",
+        "The gate voltage is 0.5 V.",
+        "Gate voltage is now 500 mV.",
+    ]);
+    bench.sleep(None).await;
+    let repeated = bench.memos().into_iter().filter(|it| it.state == MemoState::Repeated);
+    assert_eq!(Vec::from_iter(repeated.map(|it| it.words)), ["The gate voltage is 0.5 V."]);
+}
+
+#[tokio::test]
+async fn the_same_sentence_with_another_name_or_setting_supersedes() {
+    let pairs = [
+        ["The sample is Ag(100).", "The sample is Nb(110)."],
+        ["The bias offset is -2 mV.", "The bias offset is +2 mV."],
+        ["Crucible A is empty.", "Crucible B is empty."],
+        ["The chamber has a LEED.", "The chamber has a QMS."],
+    ];
+    assert_eq!(Bench::replaced_of(&pairs).await, [pairs[0][0], pairs[1][0]]);
+}
+
+#[tokio::test]
+async fn a_note_without_a_date_supersedes_nothing_even_by_way_of_an_export() {
+    let bench = Bench::after_saying(&[]);
+    bench.import("dated.md", &format!("# 2020-01-02\n\n{GOLD}"));
+    bench.import("loose.md", SILICON);
+    let elsewhere = Bench::after_saying(&[]);
+    elsewhere.import("all.jsonl", &bench.export(ExportFormat::JsonLines));
+    for bench in [bench, elsewhere] {
+        bench.sleep(None).await;
+        assert_eq!(bench.states(), "current current");
+    }
+}
+
+#[tokio::test]
+async fn captions_and_the_words_of_machines_are_found_but_make_no_memos() {
+    let bench = Bench::after_saying(&[]);
+    bench.import("book.md", &format!("# Magnet at 3 T\n\n2020-01-02 14:30\n{GOLD}\n\n3 Jan\n"));
+    for role in ["Assistant", "system", "tool", "observation"] {
+        let turn = serde_json::json!({ "role": role, "content": "The flux is 35 nA." });
+        bench.import("chat.jsonl", &turn.to_string());
+    }
+    bench.sleep(None).await;
+    assert_eq!(Vec::from_iter(bench.memos().into_iter().map(|memo| memo.words)), [GOLD]);
+    assert_eq!(bench.caveat_on_recalling("The flux is 35 nA.").await, None);
+}
+
+#[tokio::test]
+async fn an_export_says_what_was_put_right_and_brings_nothing_back() {
+    let bench = Bench::after_saying(&[GOLD, "The tip is tungsten."]);
+    bench.sleep(None).await;
+    bench.memory.correct(MemoId(1), "The sample is Au(100).").unwrap();
+    bench.memory.retract(MemoId(2)).unwrap();
+    let (lines, page) =
+        (bench.export(ExportFormat::JsonLines), bench.export(ExportFormat::Markdown));
+    let caveats = lines.lines().map(|line| {
+        let line: serde_json::Value = serde_json::from_str(line).unwrap();
+        line["caveat"].as_str().map(String::from)
+    });
+    let [Some(corrected), None, Some(retracted), None] = &Vec::from_iter(caveats)[..] else {
+        panic!("{lines}")
+    };
+    assert!(corrected.contains("Au(100)") && retracted.contains("retracted"));
+    assert!(page.contains(&format!("{GOLD}\n```\n\n> Since then: {corrected}\n")), "{page}");
+    assert!(page.contains(retracted), "{page}");
+
+    let annotated = format!("{page}A remark of my own.\n");
+    for (name, text, added) in [("a.jsonl", &lines, 0), ("a.md", &page, 0), ("b.md", &annotated, 1)]
+    {
+        let report = bench.import(name, text);
+        assert_eq!((report.added, report.known), (added, 4), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_memo_bears_the_day_of_this_time_zone() {
+    if is_in_the_far_west(Path::new("unused")) {
+        let bench = Bench::after_saying(&[GOLD, SILICON]);
+        bench.sleep(None).await;
+        let context = bench.memory.context().unwrap();
+        assert!(context.contains("Memo 2 (2026-02-28"), "{context}");
+        assert!(context.contains("(memo 2, 2026-02-28)"), "{context}");
     }
 }
