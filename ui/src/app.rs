@@ -56,6 +56,9 @@ impl App {
                     self.state.gallery.forget(&file);
                     self.follow(Link::File(file));
                 }
+                Incoming::Reply(Call::Choose(api::Choice::ModelFile), Ok(Response::Text(file))) => {
+                    self.follow(Link::ModelFile(file));
+                }
                 incoming => self.state.apply(incoming, &mut self.calls),
             }
         }
@@ -135,6 +138,7 @@ impl App {
         match link {
             Link::Page(name) => self.shown = name,
             Link::Run(..) | Link::File(_) => self.shown = panels::RUNS,
+            Link::ModelFile(_) => {}
             Link::Compose(text) => self.conversation.composer.compose(&text),
             Link::Tell(text) => self.state.tell(text, false),
             Link::DismissAlarms => self.state.alarms.clear(),

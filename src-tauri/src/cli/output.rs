@@ -29,6 +29,9 @@ impl Output {
             Response::Done | Response::Snapshot(_) => self.print(&json!({ "done": true }), "Done."),
             Response::Finished(report) => self.print(&json!(report), &views::report(report)),
             Response::Plan(plan) => self.print(&json!(plan), &views::plan(plan)),
+            Response::Frame(frame) => {
+                self.print(&json!(frame), &format!("{} at {}", frame.size(), frame.center))
+            }
             Response::Verified(state) => self.print(&json!({ "verified": state }), state),
             Response::Runs(runs) if runs.is_empty() => self.for_people("No runs yet."),
             Response::Runs(runs) => {

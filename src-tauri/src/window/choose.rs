@@ -10,6 +10,13 @@ use tauri::State;
 /// Answers as the request does, or with [`Response::Done`] if nothing was chosen.
 #[tauri::command]
 pub async fn choose(service: State<'_, Service>, choice: Choice) -> Result<Response, Error> {
+    if choice == Choice::ModelFile {
+        let dialog = AsyncFileDialog::new().set_title("Choose a model");
+        let file = dialog.add_filter("GGUF", &["gguf"]).pick_file().await;
+        return Ok(
+            file.map_or(Response::Done, |it| Response::Text(it.path().display().to_string()))
+        );
+    }
     let Some(request) = ask(choice).await else { return Ok(Response::Done) };
     Ok(match service.handle(request).await? {
         Response::Provider(ProviderResponse::Carried { .. }) => {
@@ -25,6 +32,7 @@ async fn ask(choice: Choice) -> Option<Request> {
     let dialog = |title: &'static str| AsyncFileDialog::new().set_title(title);
     let folder = |title| async move { dialog(title).pick_folder().await.map(path) };
     Some(Request::Archive(match choice {
+        Choice::ModelFile => return None,
         Choice::FetchModels => {
             let folder = folder("Fetch the models into").await?;
             return Some(ProviderRequest::FetchModels { folder }.into());

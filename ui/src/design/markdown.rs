@@ -18,7 +18,17 @@ pub fn markdown(ui: &mut Ui, source: &str, color: Color32) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 6.0;
         let mut writer = Writer::new(color);
-        Parser::new_ext(source, Options::ENABLE_TABLES).for_each(|event| writer.take(ui, event));
+        for (event, place) in Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter() {
+            let ends_list = event == Event::SoftBreak
+                && !writer.lists.is_empty()
+                && !source[place.end..].starts_with([' ', '\t', '>']);
+            if ends_list {
+                writer.end_block(ui);
+                writer.is_outdented = true;
+            } else {
+                writer.take(ui, event);
+            }
+        }
         writer.end_block(ui);
     });
 }
@@ -32,6 +42,8 @@ struct Writer {
     quotes: usize,
     /// For each open list, its next number if it has numbers.
     lists: Vec<Option<u64>>,
+    /// An unindented line after an item is a fact of its own, though Markdown joins it to the item.
+    is_outdented: bool,
     /// Stands before the next block.
     bullet: Option<String>,
     /// For each open link, its address and where in the line its text began.
@@ -140,7 +152,8 @@ impl Writer {
             return;
         }
         let (line, palette) = (std::mem::take(&mut self.line), Palette::of(ui));
-        let indent = INDENT * (self.lists.len() + self.quotes).min(DEEPEST_INDENT) as f32;
+        let lists = if std::mem::take(&mut self.is_outdented) { 0 } else { self.lists.len() };
+        let indent = INDENT * (lists + self.quotes).min(DEEPEST_INDENT) as f32;
         let block = ui.horizontal_top(|ui| {
             ui.add_space(indent);
             ui.add(Label::new(line).wrap()).rect

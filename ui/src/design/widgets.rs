@@ -148,7 +148,7 @@ pub fn menu(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
     egui::Popup::menu(&button).show(|ui| {
         ui.spacing_mut().button_padding = vec2(space::S, space::XS);
         ui.spacing_mut().item_spacing.y = 2.0;
-        ScrollArea::vertical().max_height(360.0).show(ui, contents);
+        ScrollArea::vertical().max_height(440.0).show(ui, contents);
     });
 }
 

@@ -5,10 +5,11 @@ use std::collections::{HashMap, VecDeque};
 use api::spm::Timestamp;
 use api::spm::device::{Amount, DeviceReading, DeviceSetting, DeviceState, Span};
 use api::{DeviceRequest, DeviceResponse, Event, Request, Response};
-use egui::{ComboBox, TextEdit, Ui};
+use egui::{TextEdit, Ui};
 use egui_plot::Line;
 
 use super::bench::charts;
+use super::form::{LONG, entry_ui, input_ui, line_ui};
 use super::{Answer, Link, Panel, View};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
@@ -237,25 +238,26 @@ impl Devices {
         if form.profile.is_empty() {
             form.profile.extend(profiles.first().map(|first| first.name.as_str()));
         }
-        widgets::controls(ui, |ui| {
-            ComboBox::from_id_salt("profile").selected_text(&form.profile).show_ui(ui, |ui| {
+        line_ui(ui, "Kind", |ui, _| {
+            widgets::menu(ui, &form.profile.clone(), |ui| {
                 for profile in profiles {
                     let words = profile.title.as_ref().unwrap_or(&profile.name);
                     ui.selectable_value(&mut form.profile, profile.name.clone(), words);
                 }
             });
-            let name = widgets::field(TextEdit::singleline(&mut form.name), "Name");
-            ui.add(name.desired_width(FIELD_WIDTH));
+        });
+        entry_ui(ui, "Name", &mut form.name, "One word for rules, such as cryostat", LONG);
+        line_ui(ui, "Address", |ui, label| {
+            let hint = "serial://DEVICE or tcp://HOST:PORT";
+            input_ui(ui, TextEdit::singleline(&mut form.address), hint, LONG).labelled_by(label);
             if !ports.is_empty() {
-                ComboBox::from_id_salt("port").selected_text("Port").show_ui(ui, |ui| {
+                widgets::menu(ui, "Serial ports", |ui| {
                     for port in ports {
                         let words = format!("{}  {}", port.address, port.description);
                         ui.selectable_value(&mut form.address, port.address.clone(), words);
                     }
                 });
             }
-            let hint = "serial://DEVICE or tcp://HOST:PORT";
-            ui.add(widgets::field(TextEdit::singleline(&mut form.address), hint));
         });
         for problem in profiles.iter().filter_map(|profile| profile.title.as_ref().err()) {
             widgets::error(ui, problem);
@@ -312,14 +314,11 @@ fn reading_ui(ui: &mut Ui, reading: &DeviceReading, trace: Option<&Trace>, is_fr
     let points: Vec<_> = trace.iter().map(point).collect();
     let scale = if is_tiny { format!("1e{decade} ") } else { String::new() };
     ui.scope(|ui| {
-        charts::plot(ui, &reading.name, 28.0)
+        charts::fixed(charts::plot(ui, &reading.name, charts::TICK_SPACING))
             .height(PLOT_HEIGHT)
             .include_x(-1.0)
             .include_x(0.0)
-            .allow_drag(false)
-            .allow_zoom(false)
-            .allow_scroll(false)
-            .allow_boxed_zoom(false)
+            .show_axes([false, true])
             .show(ui, |plot| {
                 for stretch in points.split(Option::is_none) {
                     let stretch: Vec<[f64; 2]> = stretch.iter().flatten().copied().collect();
@@ -327,7 +326,8 @@ fn reading_ui(ui: &mut Ui, reading: &DeviceReading, trace: Option<&Trace>, is_fr
                 }
             });
     });
-    text::caption(ui, format!("{scale}{} against minutes", latest.unit));
+    let span_min = trace.front().map_or(0.0, |(first, _)| minutes(*now, *first)).max(1.0);
+    text::caption(ui, format!("{scale}{} over the last {span_min:.0} min", latest.unit));
 }
 
 fn minutes(now: Timestamp, then: Timestamp) -> f64 {

@@ -47,24 +47,31 @@ fn readings_ui(ui: &mut Ui, state: &State) {
     let is_fresh = state.readings_are_fresh();
     let lit = |tone| if is_fresh { tone } else { palette.faint.gamma_multiply(0.7) };
     let width = ((ui.available_width() - 112.0) / 8.0).clamp(72.0, 124.0);
+    // Each cell takes a share of `width` that fits its longest words.
     type Read = fn(&Readings) -> Option<Quantity>;
-    let quantities: [(&str, Read); 5] = [
-        ("Bias", |r| Some(r.bias.into())),
-        ("Setpoint", |r| Some(r.regulated_to())),
-        ("Current", |r| Some(r.current.into())),
-        ("Resistance", |r| r.resistance().map(Into::into)),
-        ("Z", |r| Some(r.z.into())),
+    let quantities: [(&str, f32, Read); 5] = [
+        ("Bias", 1.04, |r| Some(r.bias.into())),
+        ("Setpoint", 0.92, |r| Some(r.regulated_to())),
+        ("Current", 1.12, |r| Some(r.current.into())),
+        ("Resistance", 1.04, |r| r.resistance().map(Into::into)),
+        ("Z", 1.1, |r| Some(r.z.into())),
     ];
-    for (name, read) in quantities {
+    for (name, share, read) in quantities {
         let value = readings.and_then(read).map(|value| format!("{value:.4}").replace('-', "−"));
-        reading_ui(ui, width, name, value.as_deref().unwrap_or(NO_VALUE), lit(palette.text));
+        reading_ui(
+            ui,
+            width * share,
+            name,
+            value.as_deref().unwrap_or(NO_VALUE),
+            lit(palette.text),
+        );
     }
     let headroom =
         state.identity().zip(readings).map(|(it, now)| Headroom::of(&it.capabilities, now));
     let tone =
         if headroom.as_ref().is_some_and(|it| it.is_short) { palette.danger } else { palette.text };
     let value = headroom.as_ref().map_or(NO_VALUE.into(), |it| format!("{:.3}", it.nearer));
-    let cell = reading_ui(ui, width, "Z headroom", &value, lit(tone));
+    let cell = reading_ui(ui, width * 1.14, "Z headroom", &value, lit(tone));
     if let Some(Headroom { above, below, .. }) = headroom {
         cell.on_hover_text(format!("Z can retract {above:.3} and extend {below:.3}"));
     }
@@ -74,14 +81,14 @@ fn readings_ui(ui: &mut Ui, state: &State) {
         Some(Feedback::Withdrawn) => ("Withdrawn", palette.accent),
         None => (NO_VALUE, palette.text),
     };
-    reading_ui(ui, width, "Feedback", feedback, lit(tone));
+    reading_ui(ui, width * 1.12, "Feedback", feedback, lit(tone));
     let (safe_tip, tone) = match readings.and_then(|readings| readings.safe_tip) {
         Some(SafeTip { tripped: true, .. }) => ("Tripped".into(), palette.danger),
         Some(SafeTip { armed: true, threshold, .. }) => (format!("{threshold:.3}"), palette.good),
         Some(_) => ("Off".into(), palette.caution),
         None => (NO_VALUE.into(), palette.text),
     };
-    reading_ui(ui, width, "SafeTip", &safe_tip, lit(tone))
+    reading_ui(ui, width * 0.76, "SafeTip", &safe_tip, lit(tone))
         .on_hover_text("Armed, the controller retracts the tip when the current passes this");
     if readings.is_some() && !is_fresh {
         let last = state.bench.trace.back().map(|sample| text::time_of_day(sample.at));

@@ -108,6 +108,8 @@ pub enum Link {
     Run(RunId, Option<EntryId>),
     /// Shows a measurement file, named as [`api::GalleryRequest`] names it.
     File(String),
+    /// Fills in the path of a model that the operator has chosen.
+    ModelFile(String),
     /// Puts this in the message field, for the operator to edit and send.
     Compose(String),
     /// Good news, for a few seconds.

@@ -12,7 +12,7 @@ pub fn plan_ui(ui: &mut Ui, plan: &PlanView, steps_height: f32) {
     steps_ui(ui, &plan.steps, steps_height);
     let resistance = plan.lowest_resistance.map_or("withdrawn".into(), |ohms| format!("{ohms:.3}"));
     let figures = [
-        ("Steps", plan.steps.len().to_string()),
+        ("Steps", (plan.steps.len() - count_bounds(&plan.steps)).to_string()),
         ("Duration", plan.duration.roughly()),
         ("Lowest resistance", resistance),
     ];
@@ -40,16 +40,27 @@ pub fn plan_ui(ui: &mut Ui, plan: &PlanView, steps_height: f32) {
     }
 }
 
+/// A routine's plan opens with the bounds that it will keep to, which are no steps.
+pub fn count_bounds(steps: &[PlannedStep]) -> usize {
+    steps.iter().take_while(|step| step.text.starts_with("within ")).count()
+}
+
 /// Numbered, with the rule that inserted a step beside it. Only the steps in view are laid out.
 pub fn steps_ui(ui: &mut Ui, steps: &[PlannedStep], height: f32) {
     const ALL_AT_ONCE: usize = 200;
-    let digits = steps.len().to_string().len();
+    let bounds = count_bounds(steps);
+    let digits = (steps.len() - bounds).to_string().len();
     text::well(ui, |ui| {
         ui.spacing_mut().item_spacing.y = space::XS;
         let scroll = ScrollArea::vertical().id_salt(ui.next_auto_id()).auto_shrink([false, true]);
         let scroll = scroll.max_height(height).min_scrolled_height(height);
         let show = |ui: &mut Ui, range: std::ops::Range<usize>| {
-            range.for_each(|index| step_ui(ui, &format!("{:>digits$}", index + 1), &steps[index]));
+            for index in range {
+                match index.checked_sub(bounds) {
+                    Some(before) => step_ui(ui, &format!("{:>digits$}", before + 1), &steps[index]),
+                    None => bound_ui(ui, &steps[index].text),
+                }
+            }
         };
         if steps.len() <= ALL_AT_ONCE {
             scroll.show(ui, |ui| show(ui, 0..steps.len()));
@@ -58,6 +69,10 @@ pub fn steps_ui(ui: &mut Ui, steps: &[PlannedStep], height: f32) {
             scroll.show_rows(ui, ui.spacing().interact_size.y, steps.len(), show);
         }
     });
+}
+
+fn bound_ui(ui: &mut Ui, bound: &str) {
+    widgets::note(ui, Palette::of(ui).accent, icon::LOCK, |ui| drop(ui.label(bound)));
 }
 
 fn step_ui(ui: &mut Ui, number: &str, step: &PlannedStep) {

@@ -21,7 +21,7 @@ pub struct Bench {
     pub scan_revision: u64,
     /// `scan` is growing, and none of its rows were missed.
     pub is_following_scan: bool,
-    /// As the instrument last reported it after a write.
+    /// As the instrument reported it on connecting, or after the last write.
     pub next_frame: Option<Frame>,
 }
 

@@ -137,7 +137,12 @@ impl State {
         match event {
             // The app makes a reset of it.
             Event::Reopened(_) => {}
-            Event::Connection(connection) => status.connection = connection,
+            Event::Connection(connection) => {
+                if matches!(connection, Connection::Connected(_)) {
+                    calls.send_once(Request::NextFrame);
+                }
+                status.connection = connection;
+            }
             Event::Model(model) => status.model_state = model,
             Event::Recovery(recovery) => status.recovery = recovery,
             Event::ApprovalLevel(level) => status.approval_level = level,
@@ -235,6 +240,11 @@ impl State {
             (Call::Choose(_) | Call::ExportMeasurement { .. }, Response::Text(text)) => {
                 self.tell(text, false);
             }
+            (Call::Service(Request::Connect), _) => calls.send_once(Request::NextFrame),
+            // A write's read-back may have overtaken it.
+            (_, Response::Frame(frame)) => {
+                self.bench.next_frame = self.bench.next_frame.or(Some(frame))
+            }
             (_, Response::Imported(report)) => self.set_imported(report, calls),
             (_, Response::Watched(folder)) => self.archive.watched = folder,
             (_, Response::Runs(runs)) => runs.into_iter().for_each(|r| self.history.merge_run(r)),
@@ -292,8 +302,8 @@ impl State {
                 self.history.give_up_on(id);
                 self.tell(error.message, true);
             }
-            // The model's state says so.
-            Request::LoadModel => {}
+            // The model's state, or the connection's, says so.
+            Request::LoadModel | Request::NextFrame => {}
             _ => self.tell(error.message, true),
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use api::{Event, ModelState};
 use egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
 use scenarios::Setup;
 
 use crate::window::Window;
@@ -75,4 +76,13 @@ fn a_remote_model_is_marked() {
     assert!(!window.shows("remote"));
     window.reset_with(|status| status.model_is_remote = true);
     window.see("remote");
+}
+
+#[test]
+fn the_size_of_the_frame_is_known_before_any_write() {
+    let mut window = Window::open();
+    window.until("knew the size", |window| {
+        window.harness.query_all_by(|node| node.placeholder() == Some("50 nm")).next().is_some()
+    });
+    assert_eq!(window.rig.written(), [""; 0]);
 }

@@ -78,6 +78,9 @@ fn a_proposed_rule_is_confirmed_edited_or_dismissed() {
     window.until("edited", has_ended(3));
 
     let rules = get!(Rules, window.ask(Request::Rules)).rules;
+    let edited = &rules[1].record;
+    assert_eq!((edited.words.as_str(), edited.run), ("limit |bias| <= 2 V", Some(RunId(3))));
+    assert_eq!(window.rig.journal.runs(None, 9).unwrap()[2].status, api::Status::Done);
     let rules: Vec<_> = rules.iter().map(|it| (it.record.rule.as_str(), it.record.state)).collect();
     assert_eq!(rules, ["forbid poke", "limit |bias| <= 3 V"].map(|it| (it, RuleState::Pinned)));
 }
@@ -133,7 +136,7 @@ fn a_message_during_a_run_follows_it_or_comes_back_to_the_field() {
     for (answer, runs) in [("Approve", 2), ("Decline", 1)] {
         let mut window = Window::open();
         window.say("bias 2 V");
-        window.see("Approved steps go on");
+        window.see("Waiting for your answer");
         window.say("setpoint 50 pA");
         window.see("setpoint 50 pA");
         window.click(answer);

@@ -24,6 +24,7 @@ fn a_procedure_is_permitted_rehearsed_run_and_reported() {
         rig
     });
     window.go_to("Night");
+    window.click("Permission");
     fill(&mut window, "Bias", "-1 V to 1 V");
     fill(&mut window, "Setpoint", "100 pA");
     fill(&mut window, "Area", "200 nm");
@@ -40,6 +41,7 @@ fn a_procedure_is_permitted_rehearsed_run_and_reported() {
     assert_eq!(window.rig.written(), [""; 0]);
     window.click("Start");
     window.until("parked", |window| window.rig.written().last().is_some_and(|it| it == "withdraw"));
+    window.click("Alerts and report");
     window.click("Write the report");
     window.see("night-to-run0002.html");
 }

@@ -77,3 +77,14 @@ fn a_damaged_file_is_shown_and_mended_in_the_window() {
     window.see("/ 2500 tokens");
     assert_eq!(file(&window), "budget_tokens = 2500");
 }
+
+#[test]
+fn a_model_file_is_chosen_in_a_dialog() {
+    let mut window = Window::open();
+    window.go_to("Settings");
+    window.click("Model");
+    window.click("GGUF file");
+    window.dialog = Some("larger.gguf".into());
+    window.click("Browse");
+    window.see("larger.gguf");
+}

@@ -1,7 +1,7 @@
 //! Putting a rule to the operator.
 
 use api::{Answer, Ask};
-use record::{Body, RuleState, Scope, Status, Subject};
+use record::{Body, RuleId, RuleState, Scope, Status, Subject};
 use safety::{Lesson, Order, Report, RuleError};
 use script::Rule;
 
@@ -48,6 +48,16 @@ impl Agent<'_> {
             Answer::Yes | Answer::BlanketYes => None,
             // A rule that a declaration brought is about what was declared.
             Answer::YesFor(scope) => (about == Scope::Microscope).then_some(scope),
+            Answer::Instead(other) => {
+                // Pinned first, so that what the proposal holds back is never left unguarded.
+                let reworded = self.rulebook.find(other)?.rule;
+                let meaning = reworded.parse::<Rule>()?.meaning();
+                let report = self.pin(other, None, &reworded, &meaning)?;
+                if record.state == RuleState::Proposed && other != id {
+                    self.rulebook.remove(id, self.place)?;
+                }
+                return Ok(report);
+            }
             // A stop is no opinion on the rule.
             Answer::No if self.controls.order() < Order::Stop => {
                 if record.state == RuleState::Proposed {
@@ -63,8 +73,18 @@ impl Agent<'_> {
                 return Ok(Report::new(Status::NeedsInput, text));
             }
         };
+        self.pin(id, scope, &rule, &explanation)
+    }
+
+    fn pin(
+        &self,
+        id: RuleId,
+        scope: Option<Scope>,
+        rule: &str,
+        explanation: &str,
+    ) -> Result<Report, RuleError> {
         self.rulebook.confirm(id, scope, Some(self.run))?;
-        self.record(Body::Learned { id, rule: rule.clone() })?;
+        self.record(Body::Learned { id, rule: rule.to_owned() })?;
         Ok(Report::new(Status::Done, format!("Pinned as rule {id}: {rule}\n{explanation}")))
     }
 }

@@ -34,6 +34,8 @@ pub enum Choice {
     Backup,
     FetchModels,
     InstallModels,
+    /// Only names it: its path as [`crate::Response::Text`].
+    ModelFile,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,6 +29,8 @@ pub enum Answer {
     Yes,
     /// `Yes` to a rule, which is about the sample or tip.
     YesFor(Scope),
+    /// The operator reworded the proposed rule, and agreed to this one in its place.
+    Instead(RuleId),
     /// Agreed unseen, as `--yes` does. Not enough for [`PlanView::needs_own_approval`].
     BlanketYes,
     No,

@@ -19,6 +19,8 @@ pub enum Request {
     Snapshot,
     /// Connects, if need be, and starts the readings. Writes nothing.
     Connect,
+    /// Where the instrument would scan now: [`Response::Frame`]. Only reads.
+    NextFrame,
     /// Downloads and loads the model now, so that the first message need not wait for it.
     LoadModel,
 
@@ -128,6 +130,7 @@ pub enum Response {
     Snapshot(Box<Snapshot>),
     Finished(RunReport),
     Plan(PlanView),
+    Frame(spm::Frame),
     /// What was read back, in words.
     Verified(String),
     Runs(Vec<Run>),

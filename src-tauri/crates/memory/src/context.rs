@@ -63,8 +63,8 @@ impl Memory {
         Ok((!tokens::fits(&text, self.budget_tokens)).then(|| {
             format!(
                 "The rules alone take {} tokens, and memory's budget is {}. All of them still bind \
-                 and reach the model, but little else does. Remove some, or raise `budget_tokens` \
-                 in settings.toml.",
+                 and reach the model, but little else does. Remove some, or raise the budget \
+                 in Settings (`budget_tokens` in settings.toml).",
                 tokens::count(&text),
                 self.budget_tokens
             )

@@ -102,7 +102,7 @@ pub async fn seek(
         match operator.ask(run, Ask::Plan(view.clone())).await {
             Answer::Yes | Answer::YesFor(_) => (true, "the operator"),
             Answer::BlanketYes if reasons.is_empty() => (true, "a blanket yes"),
-            Answer::No => (false, "the operator"),
+            Answer::No | Answer::Instead(_) => (false, "the operator"),
             Answer::BlanketYes | Answer::Unattended => {
                 let why = match reasons.is_empty() {
                     true => format!("`{}` needs your approval.", view.script),

@@ -138,6 +138,10 @@ impl Core {
                 self.off_thread(Self::snapshot).await.map(Box::new).map(Response::Snapshot)
             }
             Request::Connect => self.executor().await.map(drop).map(done),
+            Request::NextFrame => {
+                let state = self.executor().await?.instrument().state().await.map_err(failed)?;
+                Ok(Response::Frame(state.scan.frame))
+            }
             Request::LoadModel => self.load_model().await.map(done),
 
             Request::Say { text, mode } => self.say(&text, mode).await.map(Response::Finished),

@@ -1,6 +1,6 @@
 //! The operator's own edits to the rules. No tool reaches these.
 
-use api::{Error, RuleBook, RuleId, RuleReview, Scope};
+use api::{Answer, Ask, Error, Question, RuleBook, RuleId, RuleReview, Scope};
 use safety::Lesson;
 
 use crate::Core;
@@ -47,8 +47,19 @@ impl Core {
         scope: Option<Scope>,
     ) -> Result<RuleBook, Error> {
         let old = self.rulebook.find(id).map_err(of_rules)?;
-        if text.parse::<script::Rule>().map_err(of_syntax)?.to_string() == old.rule {
+        let rule = text.parse::<script::Rule>().map_err(of_syntax)?;
+        if rule.to_string() == old.rule {
             return self.confirm_rule(id, scope);
+        }
+        // A proposal that is being asked about is reworded in its run, and keeps the words said.
+        let open = self.desk.live().question;
+        if let Some(Question { id: question, run, ask: Ask::Rule { id: asked, words, .. } }) = open
+            && asked == id
+        {
+            let lesson = Lesson { rule, words, scope: scope.unwrap_or(old.scope) };
+            let reworded = self.rulebook.propose(&lesson, self.place(), run).map_err(of_rules)?;
+            self.desk.answer(question, Answer::Instead(reworded.id))?;
+            return self.rules();
         }
         self.add_rule(text, scope.unwrap_or(old.scope))?;
         self.remove_rule(id).await

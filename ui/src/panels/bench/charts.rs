@@ -9,6 +9,8 @@ use crate::design::tokens::{Font, Palette};
 use crate::state::{Sample, State};
 
 const STRIP_S: f64 = 60.0;
+/// Nothing is drawn across a longer time without readings.
+const GAP_S: f64 = 3.0;
 pub const TICK_SPACING: f32 = 28.0;
 
 /// A plot in the window's style. It sets the style of `ui`, from which the axes take theirs.
@@ -114,7 +116,10 @@ fn strip_ui(
     let last = points.last().map_or(0.0, |[_, value]| *value);
     let reach = least_reach * scale.factor;
     let tone = if state.readings_are_fresh() { tone } else { Palette::of(ui).faint };
-    let line = Line::new(name, points).color(tone).width(1.2).allow_band(false);
+    let stretches = points.chunk_by(|earlier, later| later[0] - earlier[0] < GAP_S);
+    let line = |points: &[[f64; 2]]| {
+        Line::new(name, points.to_vec()).color(tone).width(1.2).allow_band(false)
+    };
     fixed(plot(ui, name, TICK_SPACING))
         .include_x(-STRIP_S)
         .include_x(0.0)
@@ -123,5 +128,5 @@ fn strip_ui(
         .y_axis_min_width(40.0)
         .set_margin_fraction(egui::vec2(0.0, 0.15))
         .show_axes([false, true])
-        .show(ui, |plot| plot.line(line));
+        .show(ui, |plot| stretches.for_each(|points| plot.line(line(points))));
 }

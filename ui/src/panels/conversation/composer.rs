@@ -60,9 +60,14 @@ impl Composer {
             self.field_ui(ui, id);
             let (can_send, is_busy) = (!self.is_empty(), view.state.is_busy());
             let mut sends = has_focus && first_press(ui, Key::Enter, |held| held.is_none());
+            let help = match view.state.question() {
+                Some(_) => "Waiting for your answer",
+                None if is_busy => DURING_A_RUN,
+                None => self.help(),
+            };
             let modes = |ui: &mut Ui| {
                 widgets::segmented(ui, &mut self.mode, &MODES);
-                text::caption(ui, if is_busy { DURING_A_RUN } else { self.help() });
+                text::caption(ui, help);
             };
             widgets::row(ui, modes, |ui| {
                 let send = widgets::primary_button(ui, icon::SEND);

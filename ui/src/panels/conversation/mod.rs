@@ -17,11 +17,16 @@ use crate::design::{icon, text, widgets};
 use crate::state::{Calls, RunLog};
 
 const RUNS_SHOWN: usize = 20;
-const EXAMPLES: [(&str, &str); 4] = [
-    (icon::BENCH, "Scan a 20 nm frame at -1.2 V and 50 pA"),
-    (icon::SPECTRUM, "Take a spectrum from -1 V to 1 V"),
-    (icon::RULES, "Always drop to 10 pA while you change the bias"),
-    (icon::SCRIPT, "for bias in 0.5 V, 1 V: scan"),
+/// In plain words, and as a script for when there is no model.
+const EXAMPLES: [(&str, &str, &str); 4] = [
+    (icon::BENCH, "Scan a 20 nm frame at -1.2 V and 50 pA", "frame size 20 nm; bias -1.2 V; scan"),
+    (icon::SPECTRUM, "Take a spectrum from -1 V to 1 V", "spectrum -1 V to 1 V"),
+    (
+        icon::RULES,
+        "Always drop to 10 pA while you change the bias",
+        "wrap bias with setpoint 10 pA",
+    ),
+    (icon::SCRIPT, "for bias in 0.5 V, 1 V: scan", "for bias in 0.5 V, 1 V: scan"),
 ];
 
 #[derive(Default)]
@@ -55,8 +60,8 @@ impl Panel for Conversation {
         self.tail.keep_up(ui, &shown);
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, calls: &mut Calls) -> bool {
-        self.question.reply(asked, answer, calls)
+    fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+        self.question.reply(asked, answer)
     }
 }
 
@@ -65,7 +70,7 @@ impl Conversation {
         let runs = &view.state.history.runs;
         let shown = &runs[runs.len().saturating_sub(RUNS_SHOWN)..];
         match shown.first() {
-            None => self.welcome_ui(ui),
+            None => self.welcome_ui(ui, view),
             Some(first) if first.run.id.0 > 1 => {
                 self.measured.retain(|id, _| *id >= first.run.id);
                 if ui.link("Earlier runs").clicked() {
@@ -98,18 +103,21 @@ impl Conversation {
         }
     }
 
-    fn welcome_ui(&mut self, ui: &mut Ui) {
+    fn welcome_ui(&mut self, ui: &mut Ui, view: &View) {
+        let has_model = view.state.status.as_ref().is_none_or(|status| status.model != "none");
         let palette = Palette::of(ui);
         ui.add_space(space::L);
         ui.label(Font::Figure.text("Tipwright"));
-        text::muted(
-            ui,
-            "Say what to measure, or teach a rule in your own words. \
-             Every plan is checked against your rules before the tip moves.",
-        );
+        let opening = match has_model {
+            true => "Say what to measure, or teach a rule in your own words.",
+            false => "With no model, type a script or a rule.",
+        };
+        let promise = "Every plan is checked against your rules before the tip moves.";
+        text::muted(ui, format!("{opening} {promise}"));
         ui.add_space(space::S);
         text::overline(ui, "Try");
-        for (symbol, example) in EXAMPLES {
+        for (symbol, words, script) in EXAMPLES {
+            let example = if has_model { words } else { script };
             let card = widgets::clickable(ui, widgets::card_frame(ui), |ui| {
                 widgets::note(ui, palette.accent, symbol, |ui| drop(ui.label(example)));
             });

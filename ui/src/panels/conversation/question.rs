@@ -1,13 +1,15 @@
 //! The card on which the operator approves a plan, or confirms or edits a rule.
 
-use api::{Answer, Ask, PlanView, Question, QuestionId, Request, Response, RuleReview, Scope};
+use api::{
+    Answer, Ask, PlanView, Question, QuestionId, Request, Response, RuleId, RuleReview, Scope,
+};
 use egui::{Id, Key, KeyboardShortcut, Modifiers, Ui};
 
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 use crate::panels::editor::{self, Dialect, Editor};
 use crate::panels::{self, View, first_press, review};
-use crate::state::{Calls, Fetched};
+use crate::state::Fetched;
 
 const AGREE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 /// A click or key that comes sooner was meant for whatever was there before.
@@ -19,14 +21,12 @@ pub struct Card {
     /// The proposed rule, as the operator is rewriting it.
     edited: Option<String>,
     review: Fetched,
-    /// Adds the edited rule. The proposal holds what it affects until that has succeeded.
-    replacement: Option<Request>,
 }
 
 impl Default for Card {
     fn default() -> Self {
         let (scope, review) = (Scope::Microscope, Fetched::default());
-        Self { shown: None, scope, edited: None, review, replacement: None }
+        Self { shown: None, scope, edited: None, review }
     }
 }
 
@@ -40,12 +40,7 @@ impl Card {
         is_new
     }
 
-    pub fn reply(&mut self, asked: &Request, answer: &panels::Answer, calls: &mut Calls) -> bool {
-        if self.replacement.take_if(|sent| sent == asked).is_some()
-            && let (Ok(_), Some(question)) = (answer, self.shown)
-        {
-            calls.send(Request::Answer { question, answer: Answer::No });
-        }
+    pub fn reply(&mut self, asked: &Request, answer: &panels::Answer) -> bool {
         self.review.take(asked, answer)
     }
 
@@ -72,13 +67,13 @@ impl Card {
                     });
                 });
             }
-            Ask::Rule { words, review, .. } => {
+            Ask::Rule { id, words, review } => {
                 let heading = widgets::labelled(icon::RULES, "Keep this as a rule?");
                 widgets::toned_card(ui, palette.accent, &heading, |ui| {
                     if *words != review.rule {
                         review::quote_ui(ui, words);
                     }
-                    answer = self.rule_ui(ui, review, takes_keys, view);
+                    answer = self.rule_ui(ui, (*id, review), takes_keys, view);
                 });
             }
         }
@@ -91,7 +86,7 @@ impl Card {
     fn rule_ui(
         &mut self,
         ui: &mut Ui,
-        proposed: &RuleReview,
+        (proposal, proposed): (RuleId, &RuleReview),
         takes_keys: bool,
         view: &mut View,
     ) -> Option<Answer> {
@@ -108,7 +103,8 @@ impl Card {
             review::scope_ui(ui, &mut self.scope);
         });
         widgets::controls(ui, |ui| {
-            let can_confirm = reviewed.is_some() && self.replacement.is_none();
+            let can_confirm = reviewed.is_some()
+                && !view.calls.awaits_any(|it| matches!(it, Request::EditRule { .. }));
             let agrees = ui.add_enabled_ui(can_confirm, |ui| agree_ui(ui, "Confirm", takes_keys));
             let edit = widgets::button(widgets::labelled(icon::EDIT, "Edit"));
             if self.edited.is_none() && ui.add(edit).clicked() {
@@ -122,8 +118,7 @@ impl Card {
             if rule == proposed.rule {
                 return Some(Answer::YesFor(self.scope));
             }
-            let add = self.replacement.insert(Request::AddRule { rule, scope: self.scope });
-            view.calls.send(add.clone());
+            view.calls.send(Request::EditRule { id: proposal, rule, scope: Some(self.scope) });
             None
         })
     }

@@ -93,6 +93,8 @@ fn is_quoted(body: &Body, reply: Option<&str>) -> bool {
         | Body::Reading { text, .. }
         | Body::Refusal { reason: text, .. } => text,
         Body::Log { text } => &format!("logged: {text}"),
+        Body::Declaration { .. } => &body.to_string(),
+        Body::Learned { id, rule } => &format!("Pinned as rule {id}: {rule}"),
         _ => return false,
     };
     reply.is_some_and(|reply| reply.contains(text.as_str()))
@@ -136,7 +138,7 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
         Body::Observation { text, .. } => step_ui(ui, icon::EYE, "Observed", text),
         Body::Reading { text, .. } => step_ui(ui, icon::EYE, "Read", text),
         Body::Plan { steps, .. } => {
-            let gist = text::count(steps.len(), "step");
+            let gist = text::count(steps.len() - review::count_bounds(steps), "step");
             let header = |ui: &mut Ui| header_ui(ui, palette.muted, icon::STEPS, "Plan", &gist);
             widgets::fold(ui, "plan", header, |ui| review::steps_ui(ui, steps, 240.0));
         }

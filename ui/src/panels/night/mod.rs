@@ -8,15 +8,27 @@ mod work;
 use api::{Event, NightRequest, NightResponse, Request, Response, Span};
 use egui::{TextEdit, Ui};
 
-use super::{Answer, Panel, View};
+use super::{Answer, Panel, View, form};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 use crate::state::{Calls, Fetched, State};
 
 const OVERVIEW: Request = Request::Night(NightRequest::Overview);
 
+const TABS: [(Tab, &str); 3] =
+    [(Tab::Work, "Work"), (Tab::Permission, "Permission"), (Tab::Morning, "Alerts and report")];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    Work,
+    Permission,
+    Morning,
+}
+
 #[derive(Default)]
 pub struct Night {
+    tab: Tab,
     overview: Fetched,
     unfinished: usize,
     work: work::Work,
@@ -31,16 +43,10 @@ impl Panel for Night {
     fn ui(&mut self, ui: &mut Ui, view: &mut View) {
         let overview = self.overview.get(OVERVIEW, view.calls).cloned();
         widgets::page(ui, "night", |ui| {
-            text::title(ui, "Night");
-            text::caption(ui, "Routines and procedures run with no model, and can be resumed.");
+            form::tabs_ui(ui, "Night", &mut self.tab, &TABS, |_| ());
             match overview {
                 Some(Ok(Response::Night(NightResponse::Overview(overview)))) => {
-                    work::unfinished_ui(ui, &overview, view);
-                    self.work.ui(ui, &overview, view);
-                    self.permission.ui(ui, overview.permission.as_ref(), view);
-                    self.procedures.ui(ui, &overview.procedures, &mut self.work, view);
-                    self.alerts.ui(ui, overview.has_webhook, view);
-                    widgets::card(ui, |ui| self.report_ui(ui, view));
+                    self.tab_ui(ui, &overview, view)
                 }
                 Some(Err(error)) => widgets::error(ui, &error.message),
                 _ => {}
@@ -79,7 +85,10 @@ impl Panel for Night {
             NightRequest::Rehearse { .. } | NightRequest::Start { .. } => {
                 self.work.take(request, outcome);
             }
-            NightRequest::Permit(_) => self.permission.error = outcome.err(),
+            NightRequest::Permit(_) => {
+                self.tab = if outcome.is_ok() { Tab::Work } else { self.tab };
+                self.permission.error = outcome.err();
+            }
             NightRequest::Save { .. } => self.procedures.take(outcome.err()),
             NightRequest::SetWebhook(_) | NightRequest::TestAlert => self.alerts.take(outcome),
             NightRequest::Report { .. } => {
@@ -99,6 +108,25 @@ impl Panel for Night {
 }
 
 impl Night {
+    fn tab_ui(&mut self, ui: &mut Ui, overview: &api::Overview, view: &mut View) {
+        let granted = overview.permission.as_ref();
+        match self.tab {
+            Tab::Work => {
+                work::unfinished_ui(ui, overview, view);
+                self.work.ui(ui, overview, view);
+                if granted.is_some() {
+                    self.permission.ui(ui, granted, view);
+                }
+                self.procedures.ui(ui, &overview.procedures, &mut self.work, view);
+            }
+            Tab::Permission => self.permission.ui(ui, granted, view),
+            Tab::Morning => {
+                self.alerts.ui(ui, overview.has_webhook, view);
+                widgets::card(ui, |ui| self.report_ui(ui, view));
+            }
+        }
+    }
+
     fn report_ui(&mut self, ui: &mut Ui, view: &mut View) {
         text::strong(ui, "Report");
         text::caption(
@@ -143,7 +171,7 @@ fn send_button(ui: &mut Ui, label: String, request: Option<NightRequest>, view: 
 }
 
 fn short_field(ui: &mut Ui, value: &mut String, hint: &str) -> egui::Response {
-    const WIDTH: f32 = 230.0;
+    const WIDTH: f32 = 260.0;
     let edit = widgets::field(TextEdit::singleline(value).font(Font::Code.id()), hint);
     ui.add(edit.desired_width(WIDTH).min_size(egui::vec2(WIDTH, 0.0)))
 }

@@ -35,7 +35,7 @@ impl Form {
             });
         }
         widgets::card(ui, |ui| {
-            text::strong(ui, "Permission");
+            text::strong(ui, "Permission for unattended work");
             text::caption(
                 ui,
                 "What may be done while you are away. Your rules bind as ever, and SafeTip must be armed.",

@@ -65,7 +65,7 @@ impl Work {
             let label = "Unattended: rest on the permission, and park at the end";
             widgets::checkbox(ui, &mut self.unattended, Font::Body.text(label));
             if self.unattended && overview.permission.is_none() {
-                let message = "No permission is in force. Grant one below.";
+                let message = "No permission is in force. Grant one on the next tab.";
                 widgets::callout(ui, Palette::of(ui).caution, icon::LOCK, message);
             }
             widgets::controls(ui, |ui| self.buttons_ui(ui, view));
@@ -83,6 +83,7 @@ impl Work {
     fn source_ui(&mut self, ui: &mut Ui) {
         let Some(procedure) = &mut self.procedure else {
             text::strong(ui, "Work");
+            text::caption(ui, "Routines and procedures run with no model, and can be resumed.");
             let id = ui.make_persistent_id("work");
             let mut editor = Editor { id, text: &mut self.script, dialect: Dialect::Script };
             editor.field_ui(ui, |edit| widgets::field(edit.desired_rows(4), HINT));

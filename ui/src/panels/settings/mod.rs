@@ -53,6 +53,12 @@ impl Panel for Settings {
         calls.send(Request::from(SetupRequest::Settings));
     }
 
+    fn follow(&mut self, link: &Link) {
+        if let (Link::ModelFile(file), Some(form)) = (link, &mut self.model) {
+            form.path.clone_from(file);
+        }
+    }
+
     fn waiting(&self, _: &State) -> usize {
         usize::from(self.known.as_ref().is_some_and(|known| known.damage.is_some()))
     }

@@ -36,7 +36,7 @@ pub struct Form {
     kind: &'static str,
     name: String,
     address: String,
-    path: String,
+    pub path: String,
     /// Only until it is sent.
     key: String,
     key_status: Fetched,
@@ -136,7 +136,12 @@ impl Form {
             LOCAL => "A small model that runs on this computer. Nothing leaves it.",
             NONE => "Scripts, rules and memory work; plain words are not understood.",
             FILE => {
-                form::entry_ui(ui, "File", &mut self.path, "The path of a .gguf file", form::LONG);
+                form::line_ui(ui, "File", |ui, label| {
+                    let edit = TextEdit::singleline(&mut self.path);
+                    form::input_ui(ui, edit, "The path of a .gguf file", form::LONG)
+                        .labelled_by(label);
+                    choice_ui(ui, icon::FOLDER, "Browse", Choice::ModelFile, view);
+                });
                 "A larger model that runs on this computer. Nothing leaves it."
             }
             kind => {

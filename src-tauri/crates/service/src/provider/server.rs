@@ -63,7 +63,9 @@ impl Server {
         if key.is_none() && self.needs_key {
             let or_set = self.variable.map(|name| format!(", or set {name}")).unwrap_or_default();
             let (status, server) = (self.key_status(), self.origin());
-            return Err(ModelError(format!("{status} Run `tipwright key set {server}`{or_set}.")));
+            return Err(ModelError(format!(
+                "{status} Keep one in Settings, or run `tipwright key set {server}`{or_set}."
+            )));
         }
         Ok(key)
     }
