@@ -3,6 +3,7 @@
 use std::fs;
 
 use egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
 use scenarios::Setup;
 
 use crate::window::Window;
@@ -86,5 +87,8 @@ fn a_model_file_is_chosen_in_a_dialog() {
     window.click("GGUF file");
     window.dialog = Some("larger.gguf".into());
     window.click("Browse");
-    window.see("larger.gguf");
+    window.until("named the file", |window| {
+        let is_path = |node: &egui_kittest::Node| node.value().as_deref() == Some("larger.gguf");
+        window.harness.query_all_by(|_| true).any(|node| is_path(&node))
+    });
 }

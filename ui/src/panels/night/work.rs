@@ -141,7 +141,8 @@ fn rehearsal_ui(ui: &mut Ui, rehearsal: &Rehearsal) {
         interventions.iter().for_each(|line| text::prose(ui, line, palette.text));
         trouble.iter().for_each(|line| widgets::callout(ui, palette.caution, icon::WARNING, line));
         text::overline(ui, "Outcome");
-        text::prose(ui, reply, palette.text);
+        let news = reply.lines().filter(|line| !interventions.iter().any(|told| told == line));
+        text::prose(ui, &news.collect::<Vec<_>>().join("\n"), palette.text);
         text::caption(ui, "Nothing was written to the instrument. A real tip may fare worse.");
     });
 }

@@ -168,7 +168,9 @@ impl Rules {
         }
         ui.add(Label::new(Font::Code.text(&record.rule).color(palette.accent)).wrap());
         text::prose(ui, &rule.meaning, palette.text);
-        review::quote_ui(ui, &record.words);
+        if record.words != record.rule {
+            review::quote_ui(ui, &record.words);
+        }
         origin_ui(ui, record, view);
         if self.retiring == Some(record.id) {
             self.retirement_ui(ui, record, view);
