@@ -16,7 +16,8 @@ impl Executor {
         Ok((!is_settled).then(|| {
             format!(
                 "the preamplifier's range is taken to be {range}, and your yes confirms that; \
-                 if its switch says otherwise, state `preamp_range` in settings.toml"
+                 if its switch says otherwise, state the range in Settings, or as \
+                 `preamp_range` in settings.toml"
             )
         }))
     }
@@ -43,7 +44,8 @@ impl Executor {
                 topic,
                 format!(
                     "Its range is not read, and is taken to be {range}. The first plan asks you \
-                     to confirm that, unless settings.toml states `preamp_range`."
+                     to confirm that, unless it is stated in Settings, or as `preamp_range` in \
+                     settings.toml."
                 ),
             ),
         })
