@@ -2,7 +2,7 @@
 
     cargo build --release --bin tipwright --example recall
     python benches/recall.py locomo FOLDER LOCOMO.json
-    python benches/recall.py planted FOLDER benches/data/planted-held-out.txt
+    python benches/recall.py planted FOLDER benches/data/planted-third.txt
     python benches/recall.py scale FOLDER
 
 FOLDER holds the stores, which a second run uses again. Only `scale` needs NumPy and psutil.
