@@ -12,11 +12,11 @@ const SETTINGS: &str = "setpoint setting gain limit threshold offset cutoff band
     bias code password address extension version budget deadline price quote warranty dose lift \
     aperture pinhole grating harmonic meeting seminar talk tour booking";
 /// Apparatus that is driven and procedures that are run, so that their temperature or time is set.
-const DRIVEN: &str = "magnet field gate heater oven furnace chiller cryostat stage crucible \
-    evaporator filament source supply laser lamp motor pump turbo chopper gun beam amplifier preamp \
-    lock-in filter interlock drive output emission anneal bake bakeout flash sputter etch degas \
-    outgas deposition growth cleave cure ramp sweep scan frame grid approach retract settling \
-    integration sampling cycle flow dosing cooling heating";
+const DRIVEN: &str = "magnet field gate heater oven furnace chiller cryostat shield stage crucible \
+    evaporator filament source supply laser lamp motor pump turbo chopper gun beam amplifier \
+    preamp lock-in filter interlock drive output emission anneal bake bakeout flash sputter etch \
+    degas outgas deposition growth cleave cure ramp sweep scan frame grid approach retract \
+    settling integration sampling cycle flow dosing cooling heating";
 /// Set or measured, by what they are said of.
 const DIMENSIONS: &str = "temperature voltage current power frequency amplitude phase energy time \
     duration rate pressure distance angle level wavelength constant speed size range lasts";
