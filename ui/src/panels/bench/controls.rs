@@ -11,11 +11,10 @@ use crate::panels::{Link, View};
 
 const FIELD_WIDTH: f32 = 72.0;
 /// The operator may want other values, so they go to the message field.
-const DRAFTS: [(ActionKind, &str, &str); 12] = [
+const DRAFTS: [(ActionKind, &str, &str); 11] = [
     (ActionKind::Scan, "Check tip…", "check tip"),
     (ActionKind::Poke, "Condition tip…", "condition tip"),
     (ActionKind::Scan, "Survey…", "survey 3 x 3"),
-    (ActionKind::Scan, "Find flat ground…", "find flat 20 nm"),
     (ActionKind::LockIn, "dI/dV map…", "with lockin on amplitude 10 mV rms frequency 973 Hz: scan"),
     (ActionKind::Height, "Constant height…", "with height +50 pm guard 1 nA: scan"),
     (ActionKind::ZSpectrum, "Z spectrum…", "zspectrum 0 pm to 300 pm"),
