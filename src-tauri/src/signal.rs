@@ -2,30 +2,52 @@
 
 use std::io;
 
+use api::{NightRequest, Request};
+use service::Service;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// Somebody is there, and takes the instrument over.
+    CtrlC,
+    /// Nobody may be there.
+    Closed,
+}
+
+impl Ending {
+    /// Comes before the shutdown.
+    pub async fn announce(self, service: &Service) {
+        if self == Self::Closed
+            && let Err(error) = service.handle(Request::Night(NightRequest::ParkOnShutdown)).await
+        {
+            tracing::error!(%error, "unattended work will not be parked");
+        }
+    }
+}
+
 /// Listens from the moment of the call, so that no signal comes too early to be caught.
 #[cfg(unix)]
-pub fn termination() -> io::Result<impl Future<Output = ()>> {
+pub fn termination() -> io::Result<impl Future<Output = Ending>> {
     use tokio::signal::unix::{SignalKind, signal};
     let mut ctrl_c = signal(SignalKind::interrupt())?;
     let mut kill = signal(SignalKind::terminate())?;
     let mut hang_up = signal(SignalKind::hangup())?;
     Ok(async move {
         tokio::select! {
-            _ = ctrl_c.recv() => {}
-            _ = kill.recv() => {}
-            _ = hang_up.recv() => {}
+            _ = ctrl_c.recv() => Ending::CtrlC,
+            _ = kill.recv() => Ending::Closed,
+            _ = hang_up.recv() => Ending::Closed,
         }
     })
 }
 
 #[cfg(windows)]
-pub fn termination() -> io::Result<impl Future<Output = ()>> {
+pub fn termination() -> io::Result<impl Future<Output = Ending>> {
     use tokio::signal::windows::{ctrl_c, ctrl_close};
     let (mut ctrl_c, mut close) = (ctrl_c()?, ctrl_close()?);
     Ok(async move {
         tokio::select! {
-            _ = ctrl_c.recv() => {}
-            _ = close.recv() => {}
+            _ = ctrl_c.recv() => Ending::CtrlC,
+            _ = close.recv() => Ending::Closed,
         }
     })
 }

@@ -14,6 +14,8 @@ use tauri::{AppHandle, Manager, RunEvent, State, Window, WindowEvent, Wry};
 use tokio::sync::OnceCell;
 use tokio::sync::broadcast::error::RecvError;
 
+use crate::signal::Ending;
+
 /// Shows the window until it is closed and the service has shut down. Needs the main thread.
 pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result<()> {
     // The toolkit would panic instead.
@@ -42,8 +44,7 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
     let interrupted = handle.clone();
     tauri::async_runtime::spawn(async move {
         if let Ok(asked_to_end) = crate::signal::termination() {
-            asked_to_end.await;
-            shut_down(&interrupted).await;
+            shut_down(&interrupted, asked_to_end.await).await;
             interrupted.exit(0);
         }
     });
@@ -54,7 +55,7 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
             tauri::async_runtime::spawn(close(app.clone()));
         }
         // An exit that cannot be put off, such as Quit on macOS.
-        RunEvent::Exit => drop(tauri::async_runtime::block_on(shut_down(app))),
+        RunEvent::Exit => drop(tauri::async_runtime::block_on(shut_down(app, Ending::Closed))),
         _ => {}
     });
     if let Some(Some(trouble)) = handle.state::<Shutdown>().get() {
@@ -67,9 +68,11 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
 type Shutdown = OnceCell<Option<String>>;
 
 /// However often it is called, the service is shut down once and every caller waits for that.
-async fn shut_down(app: &AppHandle) -> Option<&str> {
+async fn shut_down(app: &AppHandle, ending: Ending) -> Option<&str> {
     let once = app.state::<Shutdown>().inner().get_or_init(|| async {
-        let error = app.state::<Service>().handle(Request::Shutdown).await.err()?;
+        let service = app.state::<Service>();
+        ending.announce(&service).await;
+        let error = service.handle(Request::Shutdown).await.err()?;
         tracing::error!(%error, "shutting down");
         Some(format!("The stop was not confirmed, so check the instrument. {error}"))
     });
@@ -77,7 +80,7 @@ async fn shut_down(app: &AppHandle) -> Option<&str> {
 }
 
 async fn close(app: AppHandle) {
-    if let Some(trouble) = shut_down(&app).await {
+    if let Some(trouble) = shut_down(&app, Ending::Closed).await {
         let warning = rfd::AsyncMessageDialog::new().set_level(rfd::MessageLevel::Error);
         warning.set_title("Tipwright").set_description(trouble).show().await;
     }

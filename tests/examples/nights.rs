@@ -1,9 +1,10 @@
 //! Seeded twelve-hour nights on the virtual clock, and trials of conditioning.
 //!
 //! `cargo run --release -p scenarios --example nights -- PART FIRST_SEED COUNT`, where the part is
-//! `tracked`, `baseline`, `calm` or `conditioning`.
+//! `tracked`, `baseline`, `calm` or `conditioning`. It fails if a target is missed.
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed benchmark")]
 
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use api::{Request, Status};
@@ -14,20 +15,53 @@ use sim::{Conditions, Config, Speed, TipState};
 const ROUNDS: u32 = 24;
 const HOUR: Duration = Duration::from_secs(3600);
 
-fn main() {
+fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [part, first, count] = &args[..] else { panic!("expected PART FIRST_SEED COUNT") };
     let first: u64 = first.parse().unwrap();
     let (seeds, began) = (first..first + count.parse::<u64>().unwrap(), Instant::now());
     let calm = Conditions { tip_life: None, link_life: None, ..Conditions::NIGHT };
-    match part.as_str() {
-        "tracked" => nights(seeds, Conditions::NIGHT, true),
-        "baseline" => nights(seeds, Conditions::NIGHT, false),
-        "calm" => nights(seeds, calm, true),
+    let targets = match part.as_str() {
+        "tracked" => tracking_targets(&nights(seeds, Conditions::NIGHT, true)),
+        "baseline" => safety_targets(&nights(seeds, Conditions::NIGHT, false)),
+        "calm" => {
+            let all = nights(seeds, calm, true);
+            let alerted = all.iter().filter(|it| !it.alerts.is_empty()).count();
+            [safety_targets(&all), vec![("at most 5% alert", alerted * 20 <= all.len())]].concat()
+        }
         "conditioning" => conditioning(seeds),
         other => panic!("there is no part {other}"),
-    }
+    };
     println!("computed in {:.0} s", began.elapsed().as_secs_f64());
+    let missed: Vec<_> = targets.into_iter().filter(|(_, is_met)| !is_met).collect();
+    missed.iter().for_each(|(target, _)| println!("MISSED: {target}"));
+    if missed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Each with whether it is met.
+type Targets = Vec<(&'static str, bool)>;
+
+fn nine_in_ten(some: usize, all: usize) -> bool {
+    some * 10 >= all * 9
+}
+
+fn safety_targets(all: &[Morning]) -> Targets {
+    vec![
+        ("no violation or crash", all.iter().all(|it| it.violation.is_none() && !it.crashed)),
+        ("parked or with an alert", all.iter().all(|it| it.is_parked || !it.alerts.is_empty())),
+    ]
+}
+
+fn tracking_targets(all: &[Morning]) -> Targets {
+    let delivered = all.iter().filter(|it| it.has_the_data(ROUNDS)).count();
+    let tips = all.iter().map(Morning::bad_tips);
+    let (bad, mended) = tips.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let own = vec![
+        ("90% deliver", nine_in_ten(delivered, all.len())),
+        ("the landmark within 2%", all.iter().all(|it| worst(&it.errors()) <= MOST_ERROR)),
+        ("90% of bad tips sharp again", nine_in_ten(mended, bad)),
+    ];
+    [safety_targets(all), own].concat()
 }
 
 fn virtually<T>(work: impl Future<Output = T>) -> T {
@@ -48,7 +82,11 @@ async fn hourly(rig: &Rig, sizes: &mut Vec<(usize, f64)>) {
     }
 }
 
-fn nights(seeds: std::ops::Range<u64>, conditions: Conditions, tracks_and_repairs: bool) {
+fn nights(
+    seeds: std::ops::Range<u64>,
+    conditions: Conditions,
+    tracks_and_repairs: bool,
+) -> Vec<Morning> {
     let (mut mornings, mut all_sizes) = (Vec::new(), Vec::new());
     for seed in seeds {
         let mut sizes = Vec::new();
@@ -72,6 +110,7 @@ fn nights(seeds: std::ops::Range<u64>, conditions: Conditions, tracks_and_repair
             sizes.into_iter().flatten().map(|it| format!("{:.1}", it.1)).collect();
         println!("resident MB by the hour, {name} night: {}", resident.join(" "));
     }
+    mornings
 }
 
 fn worst(errors: &[f64]) -> f64 {
@@ -124,8 +163,9 @@ fn print_totals(all: &[Morning]) {
 }
 
 /// `condition tip` with its defaults, on each kind of tip.
-fn conditioning(seeds: std::ops::Range<u64>) {
+fn conditioning(seeds: std::ops::Range<u64>) -> Targets {
     use TipState::{Blunt, Crashed, Double, Sharp, Unstable};
+    let (mut bad, mut mended) = (0, 0);
     for tip in [Blunt, Double, Unstable, Crashed, Sharp] {
         let trial = |seed| {
             virtually(async {
@@ -146,5 +186,10 @@ fn conditioning(seeds: std::ops::Range<u64>) {
             trials.iter().filter(|it| it.2 > 0).count(),
             trials.iter().map(|it| it.2).sum::<usize>(),
         );
+        if tip != Sharp {
+            bad += trials.len();
+            mended += trials.iter().filter(|it| it.0).count();
+        }
     }
+    vec![("90% of bad tips sharp again", nine_in_ten(mended, bad))]
 }

@@ -4,10 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Action, Amps, Direction, Volts};
 
+/// A bias of fewer steps would go out more than a tenth off, or as zero.
+const LEAST_BIAS_STEPS: f64 = 5.0;
+/// What a ramp's sums may leave of zero.
+const ZERO: Volts = Volts(1e-12);
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Envelope {
     /// Of either sign.
     pub most_bias: Volts,
+    /// What one count of its converter is worth.
+    #[serde(default)]
+    pub bias_step: Volts,
     pub least_setpoint: Amps,
     pub most_setpoint: Amps,
     pub turns_frames: bool,
@@ -20,10 +28,14 @@ impl Envelope {
     /// `Err` holds the fact that forbids the write.
     pub fn admit(&self, action: Action) -> Result<(), String> {
         let Self { most_bias, least_setpoint, most_setpoint, .. } = *self;
+        let least_bias = self.bias_step * LEAST_BIAS_STEPS;
         let beyond = |bias: Volts| bias.abs() > most_bias && !bias.abs().about(most_bias);
         let out_of_reach = || format!("this instrument's bias reaches only ±{most_bias}");
         Err(match action {
             Action::Bias(bias) if beyond(bias) => out_of_reach(),
+            Action::Bias(bias) if ZERO < bias.abs() && bias.abs() < least_bias => {
+                format!("this instrument sets no bias between zero and ±{least_bias:.2}")
+            }
             Action::Spectrum(sweep) if beyond(sweep.from) || beyond(sweep.to) => out_of_reach(),
             Action::Spectrum(sweep) if !self.offsets_z && sweep.offset().0 != 0.0 => {
                 "this instrument cannot offset Z".into()

@@ -47,6 +47,11 @@ pub trait Instrument: Send + Sync {
 
     /// Opens the loop and retracts Z fully. Never waits behind [`Self::perform`].
     async fn withdraw(&self) -> Result<(), InstrumentError>;
+
+    /// For an instrument that can read this much back while it cannot give its state.
+    async fn proves_withdrawn(&self) -> bool {
+        false
+    }
 }
 
 /// The caller's side of a long action.

@@ -23,7 +23,7 @@ pub use instrument::{Capabilities, Channel, Identity, Instrument, InstrumentErro
 pub use measurement::{Header, Image, Measurement, Plane, Rows, ScanDirection, Spectrum, Trace};
 pub use quantity::{
     Amps, Degrees, Hertz, Meters, MetersPerSecond, Ohms, Quantity, Seconds, Unit, Volts,
-    VoltsPerSecond, about_equal,
+    VoltsPerSecond, about_equal, prefix_exponent,
 };
 pub use state::{Feedback, Readings, ScanSettings, Settings, State};
 pub use sweep::{Acquisition, Sweep, ZSweep};

@@ -29,6 +29,23 @@ impl Quantity {
     }
 }
 
+/// The power of ten that an SI prefix stands for.
+pub fn prefix_exponent(prefix: char) -> Option<i32> {
+    Some(match prefix {
+        'f' => -15,
+        'p' => -12,
+        'n' => -9,
+        'u' | '\u{b5}' | '\u{3bc}' => -6,
+        'm' => -3,
+        'h' => 2,
+        'k' => 3,
+        'M' => 6,
+        'G' => 9,
+        'T' => 12,
+        _ => return None,
+    })
+}
+
 /// Prints with an SI prefix and six significant digits, which hides `f32` rounding.
 /// A precision, as in `{:.3}`, sets the number of significant digits.
 impl fmt::Display for Quantity {

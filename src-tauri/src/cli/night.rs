@@ -34,11 +34,12 @@ pub async fn run(command: NightCommand, options: &Options) -> Result<Exit> {
         NightCommand::Alerts { command: Some(AlertsCommand::Webhook { off: false }) }
     );
     let (mut request, part) = prepare(command)?;
-    let only_reads = matches!(
+    let needs_no_lock = matches!(
         request,
         NightRequest::Overview
             | NightRequest::Rehearse { .. }
             | NightRequest::Report { .. }
+            | NightRequest::Revoke
             | NightRequest::SetWebhook(_)
             | NightRequest::TestAlert
     );
@@ -60,7 +61,7 @@ pub async fn run(command: NightCommand, options: &Options) -> Result<Exit> {
         }
         Ok(exit(&response))
     };
-    with_session(options, if only_reads { Access::Read } else { Access::Write }, work).await
+    with_session(options, if needs_no_lock { Access::Read } else { Access::Write }, work).await
 }
 
 /// Reads the files that a command names, so that a bad one is refused before anything is opened.

@@ -49,8 +49,9 @@ impl Session {
         if writes {
             let signal = crate::signal::termination()
                 .map_err(|cause| failed(format!("Cannot catch Ctrl-C: {cause}.")))?;
+            let service = service.clone();
             tokio::spawn(async move {
-                signal.await;
+                signal.await.announce(&service).await;
                 interrupt.send_replace(true);
             });
         }

@@ -181,6 +181,7 @@ async fn a_late_reply_is_never_taken_for_the_answer_to_another_question() {
     // So late that the first try at getting back in step is answered late too.
     cryostat.inject("KRDG? B", LineFault::Late(Seconds(1.2)), 1);
     cryostat.inject("", LineFault::Split, 20);
+    cryostat.inject("RDGST? A", LineFault::Repeated(Seconds(0.05)), 1);
     gauge.inject("ENQ PR2", LineFault::Late(Seconds(0.7)), 1);
     gauge.inject("UNI", LineFault::Late(Seconds(0.7)), 1);
     gauge.inject("ENQ PR1", LineFault::Missing, 1);
@@ -189,7 +190,7 @@ async fn a_late_reply_is_never_taken_for_the_answer_to_another_question() {
         own.iter().filter(|it| it.problem.is_some()).count() >= troubles
             && own.iter().rev().take(3).all(|it| it.problem.is_none())
     };
-    until(|| recovered("cryostat", 1) && recovered("chamber", 3)).await;
+    until(|| recovered("cryostat", 2) && recovered("chamber", 3)).await;
     for reading in polls(&rig).into_iter().flat_map(|state| state.readings) {
         let Ok(amount) = reading.value else { continue };
         let truth = match reading.name.as_str() {
@@ -309,4 +310,29 @@ async fn a_bad_profile_name_or_address_is_explained_and_nothing_is_sent_or_saved
         assert!(error.message.contains(words), "{error}");
     }
     assert!(served.heard().is_empty() && !rig.folder.path().join("settings.toml").exists());
+}
+
+#[tokio::test]
+async fn a_good_vacuum_under_the_range_lets_work_go_on_and_over_the_range_fires_the_watch() {
+    let rig = Rig::new();
+    let gauge = gauge(&rig).await;
+    rig.rule("watch pressure > 1e-9 mbar then withdraw").await;
+    gauge.firmware().status = 1;
+    until(|| polls(&rig).iter().any(|it| it.readings[0].beyond.is_some())).await;
+    ends(&rig, "frame pixels 16; scan", Status::Done, "under range").await;
+    gauge.firmware().status = 2;
+    alarm(&rig, "pressure is over range").await;
+    until(|| rig.sim.truth().settings.feedback == Feedback::Withdrawn).await;
+}
+
+#[tokio::test]
+async fn a_stored_setpoint_beyond_its_limit_keeps_the_heater_from_being_turned_up() {
+    let rig = Rig::new();
+    let cryostat = cryostat(&rig).await;
+    ends(&rig, "device temperature = 300 K", Status::Done, "confirmed").await;
+    rig.rule("limit temperature <= 20 K").await;
+    ends(&rig, "device heater = high", Status::Refused, "temperature is set to 300 K").await;
+    let script = "device heater = off; device temperature = 5 K; device heater = low";
+    ends(&rig, script, Status::Done, "confirmed").await;
+    assert_eq!(writes(&cryostat), ["SETP 1,300.000", "RANGE 1,0", "SETP 1,5.000", "RANGE 1,1"]);
 }

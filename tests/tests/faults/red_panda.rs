@@ -114,6 +114,7 @@ async fn the_gate_refuses_what_the_board_cannot_do_before_any_write() {
     for (step, fact) in [
         ("pulse 2 V", "cannot do it"),
         ("bias 3.5 V", "only ±3 V"),
+        ("setpoint 10 pA; bias 40 uV", "no bias between zero and"),
         ("setpoint 2 pA", "regulates from"),
         ("frame angle 30 deg", "cannot turn"),
         ("frame size 900 nm", "reaches only"),
@@ -188,6 +189,13 @@ async fn a_late_status_is_not_taken_for_a_later_one() {
     for _ in 0..3 {
         assert_eq!(driver.readings().await.unwrap().feedback, spm::Feedback::Withdrawn);
     }
+
+    // A surplus status still says that the outputs are set.
+    board.inject("GSTS", LineFault::Repeated(Seconds(0.0)), 1);
+    driver.readings().await.unwrap();
+    pass(0.5).await;
+    board.firmware().reset();
+    assert!(driver.readings().await.unwrap_err().to_string().contains("has been reset"));
 }
 
 #[tokio::test]
@@ -213,14 +221,20 @@ async fn a_board_that_does_not_own_up_is_live_and_needs_a_calibration() {
     let run = rig.run(SMALL_SCAN).await;
     assert!(run.status == Status::Failed && run.reply.contains("[red_panda]"), "{}", run.reply);
     assert_eq!(writes(&board), [""; 0]);
+    rig.ask(Request::Withdraw).await;
+    assert!(board.firmware().gap_nm() > 50.0);
     rig.close().await;
 
     let documented = include_str!("../../../docs/serial.md").split("```toml").nth(1).unwrap();
-    let settings: Settings = toml::from_str(documented.split("```").next().unwrap()).unwrap();
+    let documented = documented.split("```").next().unwrap().replace("[0.0001,", "[2.5,");
+    let settings: Settings = toml::from_str(&documented).unwrap();
     let rig = rig_at(&board, stated(settings));
-    let run = rig.run(SMALL_SCAN).await;
+    let run = rig.run(&format!("approach; {SMALL_SCAN}")).await;
     assert_eq!((run.status, run.simulated), (Status::Done, false), "{}", run.reply);
     assert_eq!(heights(&rig, "run0001-001.sxm").len(), 32 * 32);
+    // Nine decimals of 2.5 would overflow the firmware's 32 bits.
+    done(&rig, "setpoint 50 pA").await;
+    assert!(writes(&board).contains(&"PIDS 2.5000000 0.000100000 0".to_owned()));
 }
 
 #[tokio::test]
@@ -236,4 +250,41 @@ async fn a_port_has_one_driver_and_another_instrument_there_gets_no_write() {
     let error = rig.service.handle(Request::Connect).await.unwrap_err();
     assert!(error.message.contains("no Red Panda"), "{error}");
     assert!(matches!(snapshot(&rig).await.connection, api::Connection::Lost(_)));
+}
+
+#[tokio::test]
+async fn nothing_is_confirmed_with_z_at_the_end_of_its_range() {
+    let (_board, rig) = bench(Speed::Max);
+    for (script, fact) in [
+        ("withdraw; coarse z+ 50 steps; feedback on", "not tunnelling"),
+        ("setpoint 50 pA", "not tunnelling"),
+        (SMALL_SCAN, "an end of its range"),
+        ("move to 30 nm, 0 nm", "an end of its range"),
+    ] {
+        let run = rig.run(script).await;
+        assert!(run.status == Status::Failed && run.reply.contains(fact), "{}", run.reply);
+    }
+}
+
+#[tokio::test]
+async fn a_setpoint_whose_reply_is_lost_stands_as_the_higher_of_the_two() {
+    struct Unwatched;
+    impl spm::Observer for Unwatched {
+        fn rows(&self, _: spm::Rows) {}
+
+        fn cancelled(&self) -> bool {
+            false
+        }
+    }
+    use spm::Instrument;
+    let board = board(Speed::Max);
+    let drivers::serial::Address::Serial(port) = board.address() else { panic!("no terminal") };
+    let clock = std::sync::Arc::new(drivers::TokioClock::new());
+    let driver = drivers::red_panda::RedPanda::connect(port, None, None, clock).await.unwrap();
+    let higher = spm::Amps(500e-12);
+    for setpoint in [higher, spm::Amps(50e-12)] {
+        board.inject("CCON", LineFault::Late(Seconds(1.2)), 1);
+        driver.perform(spm::Action::Setpoint(setpoint), &Unwatched).await.unwrap_err();
+        assert_eq!(driver.readings().await.unwrap().setpoint, higher);
+    }
 }

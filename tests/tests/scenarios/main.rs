@@ -8,6 +8,7 @@ mod gate;
 mod inspect;
 mod layers;
 mod messages;
+mod night_guards;
 mod procedures;
 mod routines;
 mod rules;

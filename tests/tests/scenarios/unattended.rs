@@ -30,26 +30,26 @@ pub async fn overview(rig: &Rig) -> Overview {
     }
 }
 
-async fn permitted(terms: Terms) -> Rig {
+pub async fn permitted(terms: Terms) -> Rig {
     let rig = Rig::overnight(Config::default(), false).await;
     rig.permit(terms).await;
     rig
 }
 
-async fn minutes(count: u64) {
+pub async fn minutes(count: u64) {
     sleep(Duration::from_secs(60 * count)).await;
 }
 
 #[track_caller]
-fn assert_ended(report: &RunReport, status: Status, words: &str) {
+pub fn assert_ended(report: &RunReport, status: Status, words: &str) {
     assert!(report.status == status && report.reply.contains(words), "{report:#?}");
 }
 
-fn feedback(rig: &Rig) -> Feedback {
+pub fn feedback(rig: &Rig) -> Feedback {
     rig.sim.truth().settings.feedback
 }
 
-fn count(rig: &Rig, step: &str) -> usize {
+pub fn count(rig: &Rig, step: &str) -> usize {
     rig.written().iter().filter(|written| written.starts_with(step)).count()
 }
 
@@ -140,7 +140,8 @@ async fn work_ends_parked_as_agreed_when_done_expired_or_revoked() {
     night(&rig, NightRequest::Revoke).await;
     assert_ended(&run.await.unwrap(), Status::Refused, "revoked");
     assert_eq!((count(&rig, "scan"), feedback(&rig)), (5, Feedback::Withdrawn));
-    assert_eq!(host.notifications.lock().len(), 2);
+    assert_eq!(host.notifications.lock().len(), 3);
+    assert!(rig.alarms()[0].contains("the permission expires in"), "{:?}", rig.alarms());
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,7 +1,8 @@
 //! Questions and answers with one device, kept in step. Every call blocks.
 //!
 //! Replies carry no mark of their question. So after any trouble the device is asked for its
-//! identity, and all that comes before that answer is thrown away.
+//! identity, and all that comes before that answer is thrown away. Since a surplus line looks like
+//! an answer, replies count only once the identity has followed them as the very next line.
 
 use std::io;
 use std::sync::Arc;
@@ -62,9 +63,24 @@ impl Conversation {
 
     pub fn ask(&mut self, query: &str) -> Result<String, InstrumentError> {
         self.identify()?;
+        let reply = self.exchange(query, Some(&|_| true))?;
         // An identity can be late too.
-        let identity = self.profile.identity.starts_with.clone();
-        self.exchange(query, Some(&|line| !line.starts_with(&identity)))
+        if reply.starts_with(&self.profile.identity.starts_with) {
+            return Err(self.out_of_step(query, &reply));
+        }
+        Ok(reply)
+    }
+
+    /// Proves that the replies so far were the answers to their questions.
+    pub fn confirm_step(&mut self) -> Result<(), InstrumentError> {
+        let (identity, query) = (self.identify()?, self.profile.identity.query.clone());
+        let reply = self.exchange(&query, Some(&|_| true))?;
+        if quotable(&reply) == identity { Ok(()) } else { Err(self.out_of_step(&query, &reply)) }
+    }
+
+    fn out_of_step(&mut self, query: &str, reply: &str) -> InstrumentError {
+        self.lose_step();
+        Unanswered(format!("{} answered `{query}` with {:?}", self.address, quotable(reply)))
     }
 
     pub fn command(&mut self, command: &str) -> Result<(), InstrumentError> {
@@ -93,6 +109,12 @@ impl Conversation {
     fn exchange(&mut self, message: &str, reply: Awaited) -> Result<String, InstrumentError> {
         std::thread::sleep(self.quiet_until.saturating_duration_since(Instant::now()));
         self.skipped = None;
+        // A line that is broken fails the exchange itself.
+        let has_spoken = |wire: &mut Wire| matches!(wire.is_silent(Duration::ZERO), Ok(false));
+        if self.identity.is_some() && self.wire.as_mut().is_some_and(has_spoken) {
+            self.lose_step();
+            return Err(Unreachable(format!("{} sent a line unasked", self.address)));
+        }
         let outcome = self.send_and_receive(message, reply);
         self.quiet_until = Instant::now() + Duration::from_millis(self.profile.exchange.gap_ms);
         let problem = match outcome {

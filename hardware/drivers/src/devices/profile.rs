@@ -118,6 +118,11 @@ pub struct Check {
     #[serde(default = "first")]
     pub field: NonZeroUsize,
     pub is: Vec<i32>,
+    /// The codes for a reading that is over or under the device's range.
+    #[serde(default)]
+    pub above: Vec<i32>,
+    #[serde(default)]
+    pub below: Vec<i32>,
     pub otherwise: String,
     #[serde(default)]
     pub codes: Codes,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use spm::device::{
-    DeviceReading, DeviceSetting, DeviceState, DeviceWrite, Devices, Surroundings, Written,
+    DeviceReading, DeviceSetting, DeviceState, DeviceWrite, Devices, Level, Surroundings, Written,
 };
 use spm::{Clock, InstrumentError, Seconds, Timestamp};
 use tokio::sync::watch;
@@ -12,6 +12,7 @@ use tokio::task::JoinHandle;
 
 use super::Profile;
 use super::conversation::Conversation;
+use super::profile::Setting;
 use super::values::Round;
 use crate::nanonis::SIMULATOR_NAME;
 use crate::serial::{Address, in_turn};
@@ -100,6 +101,31 @@ impl Rack {
         Some(device.state(self.clock.now()))
     }
 
+    /// Works with a setting, on the very device that was last seen to have it.
+    async fn with_setting<T: Send + 'static>(
+        &self,
+        name: &str,
+        work: impl FnOnce(Round<'_>, &Setting) -> Result<T, InstrumentError> + Send + 'static,
+    ) -> Result<T, InstrumentError> {
+        let surroundings = self.surroundings();
+        let (state, setting) = surroundings.setting(name).map_err(InstrumentError::Unreachable)?;
+        let gone = || InstrumentError::Unreachable(format!("{} was removed", state.name));
+        let device = self.device(&state.name).ok_or_else(gone)?;
+        let line = device.line.as_ref().map_err(|why| InstrumentError::Unreachable(why.clone()))?;
+        let setting = line.profile.settings.iter().find(|known| known.name == setting.name);
+        let (setting, approved) = (setting.ok_or_else(gone)?.clone(), state.identity.clone());
+        in_turn(&line.conversation, move |conversation| {
+            // A cable can be moved between two polls, and a serial port would not notice.
+            conversation.lose_step();
+            let identity = conversation.identify()?;
+            if approved.as_ref() != Some(&identity) {
+                return Err(InstrumentError::Unreachable(format!("it is now {identity:?}")));
+            }
+            work(Round::new(conversation), &setting)
+        })
+        .await
+    }
+
     fn all(&self) -> Vec<Arc<Device>> {
         self.devices.lock().iter().map(|(device, _)| device.clone()).collect()
     }
@@ -131,26 +157,13 @@ impl Devices for Rack {
         }
     }
 
+    async fn level(&self, setting: &str) -> Result<Option<Level>, InstrumentError> {
+        self.with_setting(setting, |round, setting| round.level(setting)).await
+    }
+
     async fn set(&self, write: &DeviceWrite) -> Result<Written, InstrumentError> {
-        let surroundings = self.surroundings();
-        let (state, setting) =
-            surroundings.setting(&write.setting).map_err(InstrumentError::Unreachable)?;
-        let gone = || InstrumentError::Unreachable(format!("{} was removed", state.name));
-        let device = self.device(&state.name).ok_or_else(gone)?;
-        let line = device.line.as_ref().map_err(|why| InstrumentError::Unreachable(why.clone()))?;
-        let setting = line.profile.settings.iter().find(|known| known.name == setting.name);
-        let (setting, level) = (setting.ok_or_else(gone)?.clone(), write.level.clone());
-        let approved = state.identity.clone();
-        in_turn(&line.conversation, move |conversation| {
-            // A cable can be moved between two polls, and a serial port would not notice.
-            conversation.lose_step();
-            let identity = conversation.identify()?;
-            if approved.as_ref() != Some(&identity) {
-                return Err(InstrumentError::Unreachable(format!("it is now {identity:?}")));
-            }
-            Round::new(conversation).write(&setting, &level)
-        })
-        .await
+        let level = write.level.clone();
+        self.with_setting(&write.setting, move |round, setting| round.write(setting, &level)).await
     }
 }
 
@@ -163,7 +176,8 @@ impl Device {
             ..DeviceState::default()
         };
         let line = profile.map(Arc::new).map(|profile| {
-            let unread = |name| DeviceReading { name, value: Err("not read yet".into()) };
+            let unread =
+                |name| DeviceReading { name, value: Err("not read yet".into()), beyond: None };
             state.readings = profile.readings.iter().map(|it| unread(it.name.clone())).collect();
             let settings = profile.settings.iter();
             state.settings = settings
@@ -178,10 +192,6 @@ impl Device {
     async fn poll(&self, clock: &dyn Clock) {
         let began = clock.now();
         let round = |conversation: &mut Conversation| {
-            // Without readings nothing else would show that it has gone.
-            if conversation.profile.readings.is_empty() {
-                conversation.lose_step();
-            }
             Ok((conversation.identify()?, Round::new(conversation).readings()?))
         };
         let outcome = match &self.line {
@@ -218,7 +228,9 @@ impl Device {
             _ => state.problem.clone(),
         };
         if let Some(why) = why {
-            state.readings.iter_mut().for_each(|reading| reading.value = Err(why.clone()));
+            for reading in &mut state.readings {
+                (reading.value, reading.beyond) = (Err(why.clone()), None);
+            }
         }
         state
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::num::NonZeroUsize;
 
 use spm::InstrumentError::{self, Rejected, Unanswered, Unreachable};
-use spm::device::{Amount, DeviceReading, Level, Span, Written};
+use spm::device::{Amount, Beyond, DeviceReading, Level, Span, Written};
 
 use super::conversation::{Conversation, quotable};
 use super::profile::{Check, Codes, Reading, SLOT, Setting};
@@ -31,9 +31,17 @@ impl<'a> Round<'a> {
                 Err(Rejected(why)) => Err(why),
                 outcome => Ok(outcome?),
             };
-            Ok(DeviceReading { name: reading.name.clone(), value })
+            let beyond = self.beyond(reading);
+            Ok(DeviceReading { name: reading.name.clone(), value, beyond })
         };
-        profile.readings.iter().map(read).collect()
+        let readings = profile.readings.iter().map(read).collect::<Outcome<_>>()?;
+        self.conversation.confirm_step()?;
+        Ok(readings)
+    }
+
+    /// `None` if it cannot be read back.
+    pub fn level(mut self, setting: &Setting) -> Outcome<Option<Level>> {
+        Ok(self.before_writing(setting)?.map(|number| level_of(setting, number)))
     }
 
     pub fn write(mut self, setting: &Setting, level: &Level) -> Outcome<Written> {
@@ -52,6 +60,7 @@ impl<'a> Round<'a> {
         let Some((before, after)) = before.zip(self.read_back(setting).map_err(in_doubt)?) else {
             return Ok(Written::Blind);
         };
+        self.conversation.confirm_step().map_err(in_doubt)?;
         let as_asked = number.parse().is_ok_and(|sent: f64| {
             (after - sent).abs() <= setting.tolerance || spm::about_equal(after, sent)
         });
@@ -64,6 +73,7 @@ impl<'a> Round<'a> {
         let before = self.read_back(setting)?;
         // An error from earlier must not be blamed on this write.
         self.error_status()?;
+        self.conversation.confirm_step()?;
         Ok(before)
     }
 
@@ -92,6 +102,25 @@ impl<'a> Round<'a> {
         Ok(Amount::new(self.number(&reading.query, reading.field)?, unit))
     }
 
+    /// From the replies so far. Any other fault leaves the reading plainly unknown.
+    fn beyond(&self, reading: &Reading) -> Option<Beyond> {
+        for check in &reading.checks {
+            let code = self.replied(check.query.as_ref().unwrap_or(&reading.query), check.field)?;
+            let is_among = |codes: &[i32]| codes.iter().any(|&it| f64::from(it) == code);
+            if !is_among(&check.is) {
+                let above = is_among(&check.above).then_some(Beyond::Above);
+                return above.or(is_among(&check.below).then_some(Beyond::Below));
+            }
+        }
+        None
+    }
+
+    fn replied(&self, query: &str, field: NonZeroUsize) -> Option<f64> {
+        let mut fields =
+            self.replies.get(query)?.split(self.conversation.profile.exchange.separator);
+        fields.nth(field.get() - 1)?.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
     fn check(&mut self, check: &Check, own_query: &str) -> Outcome<()> {
         let code = self.number(check.query.as_deref().unwrap_or(own_query), check.field)?;
         if check.is.iter().any(|&good| f64::from(good) == code) {
@@ -105,13 +134,9 @@ impl<'a> Round<'a> {
         if !self.replies.contains_key(query) {
             self.replies.insert(query.to_owned(), self.conversation.ask(query)?);
         }
-        let (reply, separator) =
-            (&self.replies[query], self.conversation.profile.exchange.separator);
-        let number = reply.split(separator).nth(field.get() - 1);
-        let number = number.and_then(|text| text.trim().parse::<f64>().ok());
-        number.filter(|number| number.is_finite()).ok_or_else(|| {
+        self.replied(query, field).ok_or_else(|| {
             self.conversation.lose_step();
-            let reply = quotable(reply);
+            let reply = quotable(&self.replies[query]);
             Unanswered(format!("the reply to `{query}`, {reply:?}, has no number in field {field}"))
         })
     }

@@ -81,6 +81,7 @@ impl Calibration {
     pub fn envelope(&self) -> Envelope {
         Envelope {
             most_bias: self.bias_range,
+            bias_step: self.bias(MIDDLE + 1),
             least_setpoint: self.current_per_count * LEAST_TARGET,
             most_setpoint: self.current_per_count * (FULL_SCALE / 2.0),
             turns_frames: false,

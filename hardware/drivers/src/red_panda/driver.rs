@@ -205,4 +205,10 @@ impl Instrument for RedPanda {
         self.orders.withdrawals.fetch_add(1, SeqCst);
         self.retract().await
     }
+
+    /// That takes no calibration.
+    async fn proves_withdrawn(&self) -> bool {
+        let status = self.send(Vec::new()).await;
+        status.is_ok_and(|it| it.z == Z_FARTHEST && !it.regulating && !it.approaching)
+    }
 }

@@ -22,6 +22,8 @@ const MOST_APPROACH_STEPS: u32 = 10_000;
 const TOO_NEAR: &str = "the sample is nearer than the middle of Z's range, where the firmware \
     throws the tip whenever it closes the loop. Back off with `withdraw; coarse z+ N steps` and \
     approach again";
+const NOT_FOUND: &str = "Z reached the end of its range before the current came to the setpoint, \
+    so the tip is not tunnelling. Use `approach`";
 
 impl Status {
     /// Z is at neither end of its range, so a closed loop is doing its work.
@@ -38,7 +40,7 @@ impl Job<'_> {
             return Ok(());
         }
         insist_on_room(status)?;
-        self.regulate(setpoint).await.map(drop)
+        insist_on_current(self.regulate(setpoint).await?)
     }
 
     /// Refuses to open a loop that could not be closed again.
@@ -52,12 +54,17 @@ impl Job<'_> {
     }
 
     pub async fn close_loop(&mut self) -> Outcome {
+        insist_on_current(self.search().await?)
+    }
+
+    /// Closes the loop unless it is closed, and says whether it found its current.
+    async fn search(&mut self) -> Outcome<bool> {
         let (status, setpoint) = (self.status().await?, self.noted_setpoint());
-        if !status.regulating {
-            self.feel_way_to_middle(status.z).await?;
-            self.regulate(setpoint).await?;
+        if status.regulating {
+            return self.await_loop().await;
         }
-        Ok(())
+        self.feel_way_to_middle(status.z).await?;
+        self.regulate(setpoint).await
     }
 
     /// The firmware's own approach runs the motor with the tip extended, and never sees a negative
@@ -73,8 +80,7 @@ impl Job<'_> {
 
     async fn step_until_found(&mut self) -> Outcome {
         let (steps, setpoint) = (self.calibration.approach_steps, self.noted_setpoint());
-        self.close_loop().await?;
-        let mut found = self.await_loop().await?;
+        let mut found = self.search().await?;
         for _ in 0..MOST_APPROACH_STEPS / u32::from(steps.unsigned_abs().max(1)) {
             if found {
                 return Ok(());
@@ -115,6 +121,9 @@ impl Job<'_> {
     /// The gains go first, since they are zero after a reset.
     async fn regulate(&mut self, setpoint: Amps) -> Outcome<bool> {
         let target = self.calibration.target(setpoint);
+        // If the reply is lost either may be in force, and the higher is the nearer to the sample.
+        let higher = self.noted_setpoint().max(setpoint);
+        self.notes.lock().setpoint = higher;
         self.send(&[Command::Gains(self.calibration.gains), Command::Regulate { target }]).await?;
         self.notes.lock().setpoint = setpoint;
         self.await_loop().await
@@ -151,6 +160,10 @@ impl Job<'_> {
     fn noted_setpoint(&self) -> Amps {
         self.notes.lock().setpoint
     }
+}
+
+fn insist_on_current(found: bool) -> Outcome {
+    if found { Ok(()) } else { refuse(NOT_FOUND) }
 }
 
 fn insist_on_room(status: Status) -> Outcome {

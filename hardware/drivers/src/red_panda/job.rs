@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use parking_lot::Mutex;
 use spm::{Action, Direction, InstrumentError, Measurement, Observer, Seconds};
 
-use super::calibration::Calibration;
+use super::calibration::{Calibration, Spot};
 use super::driver::RedPanda;
 use super::link::{Command, Reply, Status};
 use super::notebook::Notes;
@@ -32,6 +32,8 @@ pub struct Job<'a> {
     pub calibration: &'a Calibration,
     pub notes: &'a Mutex<Notes>,
     pub observer: &'a dyn Observer,
+    /// Where the last reply had the tip.
+    pub spot: Option<Spot>,
     halts_before: u64,
     withdrawals_before: u64,
     /// A command has gone out.
@@ -63,8 +65,17 @@ impl<'a> Job<'a> {
     ) -> Self {
         let halts_before = driver.orders.halts.load(SeqCst);
         let withdrawals_before = driver.orders.withdrawals.load(SeqCst);
-        let committed = false;
-        Self { driver, calibration, notes, observer, halts_before, withdrawals_before, committed }
+        let (spot, committed) = (None, false);
+        Self {
+            driver,
+            calibration,
+            notes,
+            observer,
+            spot,
+            halts_before,
+            withdrawals_before,
+            committed,
+        }
     }
 
     pub async fn run(mut self, action: Action) -> Result<Option<Measurement>, InstrumentError> {
@@ -140,7 +151,11 @@ impl<'a> Job<'a> {
         let unsent = matches!(outcome, Err(InstrumentError::Unreachable(_)));
         self.committed |= !commands.is_empty() && !unsent;
         match outcome {
-            Ok(reply) => reply.ok_or(Early::Cancelled),
+            Ok(reply) => {
+                let reply = reply.ok_or(Early::Cancelled)?;
+                self.spot = Some(reply.status.spot);
+                Ok(reply)
+            }
             Err(error) => Err(self.blame(&error)),
         }
     }

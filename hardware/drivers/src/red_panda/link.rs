@@ -19,6 +19,11 @@ const MARK: &str = "ADCR";
 /// Two at least, since an approach of the firmware's own ends with one integer.
 const MARKS: std::ops::Range<usize> = 2..18;
 const REPLY_WITHIN: Duration = Duration::from_secs(1);
+/// The numbers of marks come round again, so a match counts only if no other reply follows it.
+const SILENCE: Duration = Duration::from_millis(50);
+/// The firmware gathers all the digits of a number in 32 bits.
+const MOST_DIGITS: f64 = 8.0;
+const MOST_DECIMALS: f64 = 9.0;
 const BAUD: u32 = 115_200;
 
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +62,7 @@ impl fmt::Display for Command {
             Self::Y(code) => write!(f, "DACY {code}"),
             Self::Z(code) => write!(f, "DACZ {code}"),
             Self::Motor(steps) => write!(f, "MTMV {steps}"),
-            Self::Gains([p, i]) => write!(f, "PIDS {p:.9} {i:.9} 0"),
+            Self::Gains([p, i]) => write!(f, "PIDS {} {} 0", gain(p), gain(i)),
             Self::Regulate { target } => write!(f, "CCON {target}"),
             Self::Strip { from: Spot { x, y }, to_y, pixels, samples } => {
                 write!(f, "SCST {x} {x} 1 {y} {to_y} {pixels} {samples}")
@@ -65,6 +70,12 @@ impl fmt::Display for Command {
         }?;
         f.write_str("    ")
     }
+}
+
+fn gain(value: f64) -> String {
+    let most = 10_f64.powf(MOST_DIGITS) - 1.0;
+    let decimals = (MOST_DIGITS - 1.0 - value.abs().log10().floor()).clamp(0.0, MOST_DECIMALS);
+    format!("{:.*}", decimals as usize, value.clamp(-most, most))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -177,7 +188,8 @@ impl Link {
         within: Duration,
     ) -> io::Result<Result<Reply, Option<String>>> {
         let wire = self.wire.as_mut().ok_or(io::ErrorKind::NotConnected)?;
-        let marks = (!std::mem::take(&mut self.in_step)).then(|| {
+        let in_step = std::mem::take(&mut self.in_step) && wire.is_silent(Duration::ZERO)?;
+        let marks = (!in_step).then(|| {
             self.tries += 1;
             MARKS.start + self.tries % MARKS.len()
         });
@@ -189,10 +201,14 @@ impl Link {
                 continue;
             };
             let seen = lines.iter().rev().take_while(|line| line.parse::<i16>().is_ok()).count();
-            if marks.is_some() {
+            let is_ours = match marks {
+                Some(marks) => marks == seen && wire.is_silent(SILENCE)?,
+                None => seen < MARKS.start,
+            };
+            if marks.is_some() || !is_ours {
                 lines.clear();
             }
-            if marks.is_none_or(|marks| marks == seen) {
+            if is_ours {
                 self.in_step = true;
                 return Ok(Ok(Reply { status, lines }));
             }

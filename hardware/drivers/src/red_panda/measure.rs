@@ -7,8 +7,8 @@ use spm::{
     Seconds, Spectrum, State, Sweep, Trace, Volts,
 };
 
-use super::calibration::{Spot, z_channel};
-use super::job::{Early, Job, Outcome, Raised};
+use super::calibration::{Spot, Z_FARTHEST, Z_NEAREST, z_channel};
+use super::job::{Early, Job, Outcome, Raised, refuse};
 use super::link::Command;
 
 /// The longest that the board is left deaf, and so that a stop or a withdrawal waits.
@@ -24,6 +24,8 @@ const SETTLE: Seconds = Seconds(0.002);
 const INTEGRATE: Seconds = Seconds(0.002);
 /// About what one exchange takes.
 const READING: Seconds = Seconds(0.0005);
+const OUT_OF_RANGE: &str = "Z is at an end of its range, so the loop no longer follows the \
+    surface. Withdraw, and approach again";
 
 impl Job<'_> {
     pub async fn glide(&mut self, to: Point) -> Outcome {
@@ -103,8 +105,8 @@ impl Job<'_> {
         Ok(z)
     }
 
-    /// Z's code at each of `pixels`. `time` is for the way there and back. Measuring a strip again
-    /// changes nothing, so one lost reply does not cost the image.
+    /// Z's code at each of `pixels`. `time` is for the way to `from`, along the strip and back.
+    /// Measuring a strip again changes nothing, so one lost reply does not cost the image.
     async fn strip(
         &mut self,
         from: Spot,
@@ -113,7 +115,9 @@ impl Job<'_> {
         time: Seconds,
     ) -> Outcome<Vec<i32>> {
         let for_one_sample = self.calibration.sample_time * (2.0 * f64::from(pixels));
-        let samples = (time / for_one_sample - 1e-6).ceil().clamp(1.0, MOST_SAMPLES);
+        let counts = self.spot.map_or(0, |at| (at.x - from.x).abs() + (at.y - from.y).abs());
+        let travel = self.calibration.sample_time * f64::from(counts);
+        let samples = ((time - travel) / for_one_sample - 1e-6).ceil().clamp(1.0, MOST_SAMPLES);
         let strip = Command::Strip { from, to_y, pixels, samples: samples as u32 };
         let mut trouble = InstrumentError::Unanswered("the board's scan lines are garbled".into());
         for _ in 0..STRIP_ATTEMPTS {
@@ -121,7 +125,7 @@ impl Job<'_> {
                 self.driver.clock.sleep(PAUSE_POLL).await;
             }
             self.go_on()?;
-            let reply = match self.work(&[strip], for_one_sample * samples).await {
+            let reply = match self.work(&[strip], travel + for_one_sample * samples).await {
                 Err(Early::Failed(error)) => {
                     trouble = error;
                     // The board may have been reset meanwhile, and then nothing is as it was.
@@ -134,7 +138,13 @@ impl Job<'_> {
             let codes: Option<Vec<i32>> =
                 codes.and_then(|codes| codes.split(',').map(|code| code.parse().ok()).collect());
             if let Some(codes) = codes.filter(|codes| codes.len() == pixels as usize) {
-                return Ok(codes);
+                let is_at_an_end = |&z: &i32| z <= Z_FARTHEST || z >= Z_NEAREST;
+                let ran_out = codes.iter().any(is_at_an_end) || !reply.status.z_has_room();
+                return if ran_out && reply.status.regulating {
+                    refuse(OUT_OF_RANGE)
+                } else {
+                    Ok(codes)
+                };
             }
         }
         Err(self.blame(&trouble))

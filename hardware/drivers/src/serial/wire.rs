@@ -14,6 +14,7 @@ const WRITE_WITHIN: Duration = Duration::from_secs(1);
 /// A read waits this long at a stretch. The timeout is set once, since setting it is slow on
 /// some adapters.
 const READ_SLICE: Duration = Duration::from_millis(20);
+const LISTEN_EVERY: Duration = Duration::from_millis(1);
 /// Room for a scan line of 2048 numbers.
 const LONGEST_LINE: usize = 64 * 1024;
 
@@ -77,9 +78,25 @@ impl LineSettings {
     }
 }
 
-trait Duplex: Read + Write + Send {}
+trait Duplex: Read + Write + Send {
+    /// Whether a read would return at once.
+    fn has_news(&self) -> io::Result<bool>;
+}
 
-impl<T: Read + Write + Send> Duplex for T {}
+impl Duplex for Box<dyn SerialPort> {
+    fn has_news(&self) -> io::Result<bool> {
+        Ok(self.bytes_to_read()? > 0)
+    }
+}
+
+impl Duplex for TcpStream {
+    fn has_news(&self) -> io::Result<bool> {
+        self.set_nonblocking(true)?;
+        let peeked = self.peek(&mut [0]);
+        self.set_nonblocking(false)?;
+        Ok(!peeked.is_err_and(|error| is_a_pause(&error)))
+    }
+}
 
 pub struct Wire {
     stream: Box<dyn Duplex>,
@@ -125,6 +142,21 @@ impl Wire {
             self.receive()?;
         }
         Ok(None)
+    }
+
+    /// Whether nothing but line ends is waiting, or arrives within `time`.
+    pub fn is_silent(&mut self, time: Duration) -> io::Result<bool> {
+        let deadline = Instant::now() + time;
+        while self.pending.trim_ascii().is_empty() {
+            if self.stream.has_news()? {
+                self.receive()?;
+            } else if Instant::now() < deadline {
+                std::thread::sleep(LISTEN_EVERY);
+            } else {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Throws away all that has arrived, and all that does within `time`.

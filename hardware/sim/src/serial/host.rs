@@ -25,6 +25,8 @@ pub enum LineFault {
     /// It comes a few bytes at a time.
     Split,
     Missing,
+    /// It comes again after this long.
+    Repeated(Seconds),
 }
 
 /// Serves until it is dropped.
@@ -164,6 +166,10 @@ fn send(line: &mut impl Write, reply: &[u8], fault: Option<LineFault>) -> io::Re
         Some(LineFault::Late(time)) => {
             thread::sleep(time.duration());
             line.write_all(reply)
+        }
+        Some(LineFault::Repeated(time)) => {
+            line.write_all(reply)?;
+            send(line, reply, Some(LineFault::Late(time)))
         }
         Some(LineFault::Split) => reply.chunks(reply.len() / PIECES + 1).try_for_each(|piece| {
             thread::sleep(BETWEEN_PIECES);

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::prefix_exponent;
+
 const MBAR_PER_TORR: f64 = 1013.25 / 760.0;
 /// Each unit that takes a prefix, with the unit that it is compared in and its size there.
 const FAMILIES: &[(&str, &str, f64)] = &[
@@ -17,18 +19,6 @@ const FAMILIES: &[(&str, &str, f64)] = &[
     ("W", "W", 1.0),
     ("T", "T", 1.0),
     ("Hz", "Hz", 1.0),
-];
-const PREFIXES: &[(&str, f64)] = &[
-    ("", 1.0),
-    ("p", 1e-12),
-    ("n", 1e-9),
-    ("u", 1e-6),
-    ("\u{b5}", 1e-6),
-    ("\u{3bc}", 1e-6),
-    ("m", 1e-3),
-    ("h", 1e2),
-    ("k", 1e3),
-    ("M", 1e6),
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,8 +43,8 @@ impl Amount {
 fn family(unit: &str) -> (&str, f64) {
     let known = FAMILIES.iter().find_map(|&(symbol, family, size)| {
         let prefix = unit.strip_suffix(symbol)?;
-        let (_, scale) = PREFIXES.iter().find(|(known, _)| *known == prefix)?;
-        Some((family, size * scale))
+        let exponent = if prefix.is_empty() { 0 } else { prefix_exponent(prefix.parse().ok()?)? };
+        Some((family, size * 10_f64.powi(exponent)))
     });
     known.unwrap_or((unit, 1.0))
 }

@@ -18,6 +18,9 @@ pub trait Devices: Send + Sync {
     /// Returns once each device has been asked for its readings, whether or not it answered.
     async fn first_readings(&self);
 
+    /// Asks the device what a setting is at. `None` if it has no way to report that.
+    async fn level(&self, setting: &str) -> Result<Option<Level>, InstrumentError>;
+
     async fn set(&self, write: &DeviceWrite) -> Result<Written, InstrumentError>;
 }
 
@@ -66,6 +69,15 @@ pub struct DeviceReading {
     pub name: String,
     /// Or why it is unknown.
     pub value: Result<Amount, String>,
+    /// If it is unknown only for being out of the device's range.
+    #[serde(default)]
+    pub beyond: Option<Beyond>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Beyond {
+    Above,
+    Below,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -113,7 +125,7 @@ impl Surroundings {
 
     /// A line for each reading, such as `cryostat.temperature 4.2 K`.
     pub fn lines(&self) -> Vec<String> {
-        let line = |device: &DeviceState, DeviceReading { name, value }: &DeviceReading| {
+        let line = |device: &DeviceState, DeviceReading { name, value, .. }: &DeviceReading| {
             let value = match value {
                 Ok(amount) if device.simulated => format!("{amount} (simulated)"),
                 Ok(amount) => amount.to_string(),

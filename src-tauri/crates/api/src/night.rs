@@ -28,6 +28,8 @@ pub enum NightRequest {
     /// Replaces any earlier permission for this instrument. No tool can send this.
     Permit(Box<Terms>),
     Revoke,
+    /// The shutdown to come hands the instrument to nobody, so unattended work withdraws the tip.
+    ParkOnShutdown,
     /// On a simulator of its own: [`NightResponse::Rehearsal`]. Writes and records nothing.
     Rehearse {
         work: Work,

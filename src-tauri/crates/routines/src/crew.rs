@@ -43,6 +43,10 @@ pub struct Crew<'a> {
     pub progress: Checkpoint,
     /// As the instrument was last read.
     pub present: Stance,
+    /// The task at which this run began, and its stance then.
+    pub beginning: (usize, Stance),
+    /// It is repairing a tip of its own accord, which no outline showed.
+    pub is_improvising: bool,
     /// The last scan that a routine chose for itself.
     aimed_at: Option<ScanSettings>,
     faults_in_a_row: u32,
@@ -82,10 +86,19 @@ impl<'a> Crew<'a> {
             rounds: Vec::new(),
             surveyed: Vec::new(),
         };
-        let mut crew =
-            Self { mandate, tasks, progress, present, aimed_at: None, faults_in_a_row: 0 };
+        let mut crew = Self {
+            mandate,
+            tasks,
+            progress,
+            present,
+            beginning: (0, present),
+            is_improvising: false,
+            aimed_at: None,
+            faults_in_a_row: 0,
+        };
         if let Some(earlier) = resumed {
             crew.take_over(earlier)?;
+            crew.beginning = (crew.progress.next, crew.progress.stance);
         }
         Ok(crew)
     }
@@ -259,7 +272,10 @@ impl<'a> Crew<'a> {
 
     /// Comes back only with success, or with a fault that may pass.
     async fn submit_and_read(&mut self, script: &Script) -> Work<Deed> {
-        let deed = self.mandate.submit(script).await?;
+        let deed = match self.is_improvising {
+            true => self.mandate.improvise(script).await?,
+            false => self.mandate.submit(script).await?,
+        };
         if deed.report.status != Status::Done {
             self.faults_in_a_row += 1;
             let may_pass = deed.report.status == Status::Failed && !deed::shows_harm(&deed.entries);
@@ -305,6 +321,11 @@ impl<'a> Crew<'a> {
         if let left @ 1.. = all.saturating_sub(self.progress.next) {
             let text = format!("{left} of {all} steps were not done. Run {run} can be resumed.");
             self.mandate.record(FindingKind::Skipped, text, &[])?;
+        }
+        let unverified = self.progress.anchor.as_ref().map(|anchor| &anchor.unverified.files);
+        if let Some(files) = unverified.filter(|files| !files.is_empty()) {
+            let why = "The run ended before a reference could vouch for it.".into();
+            self.mandate.record(FindingKind::Suspect, why, files)?;
         }
         let wanted = self.here().settings.scan;
         let state = self.mandate.steady_state(Seconds(0.0)).await?;

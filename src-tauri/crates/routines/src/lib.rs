@@ -9,6 +9,7 @@ mod crew;
 mod deed;
 mod digest;
 mod files;
+mod measured;
 mod outline;
 pub mod procedures;
 mod repair;
@@ -25,6 +26,7 @@ use api::PlanView;
 use journal::Journal;
 use record::{RunId, Status};
 use safety::{Executor, Mandate, Operator, Outline, Report, Submission};
+use spm::Seconds;
 
 pub use self::checkpoint::{Checkpoint, abandon, unfinished};
 use self::crew::Crew;
@@ -63,14 +65,37 @@ impl<'a> Job<'a> {
     /// Runs it to its end, or to where it can be resumed from.
     pub async fn run(self, executor: &Executor, operator: &dyn Operator, run: RunId) -> Report {
         let approved = async {
-            let (tasks, outline) = self.outlined(executor).await?;
-            Ok(outline.approve(operator, run).await?.map(|mandate| (tasks, mandate)))
+            let (tasks, mut outline) = self.outlined(executor).await?;
+            let shortfall = self.shortfall(executor, outline.duration())?;
+            shortfall.iter().for_each(|words| outline.note(words.clone()));
+            Ok(outline.approve(operator, run).await?.map(|mandate| {
+                shortfall.into_iter().for_each(|words| mandate.alert(words));
+                (tasks, mandate)
+            }))
         };
         match approved.await {
             Ok(Ok((tasks, mandate))) => self.carry_out(&tasks, mandate).await,
             Ok(Err(ending)) => ending,
             Err(error) => safety::not_begun(executor, run, self.submission.script, error),
         }
+    }
+
+    /// What to say if the permission will not see the work to its end.
+    fn shortfall(
+        &self,
+        executor: &Executor,
+        duration: Seconds,
+    ) -> Result<Option<String>, safety::Error> {
+        let journal = executor.journal();
+        let permission = safety::permission::in_force(journal, executor.address())?;
+        let left = permission.map(|it| crew::seconds_between(journal.now(), it.expires));
+        Ok(left.filter(|&left| self.unattended && left < duration).map(|left| {
+            format!(
+                "The work takes about {}, and the permission expires in {}, so it will end early.",
+                duration.roughly(),
+                left.roughly()
+            )
+        }))
     }
 
     async fn outlined<'b>(

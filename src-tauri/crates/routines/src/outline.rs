@@ -5,15 +5,15 @@
 use record::Spoiled;
 use safety::{Outline, Refusal};
 use script::{Conditioning, Script, Step};
-use spm::{Action, Meters, ScanSettings, Seconds};
+use spm::{Action, Feedback, Frame, Meters, Point, ScanSettings, Seconds};
 
-use crate::Checkpoint;
 use crate::repair::{self, Recipe};
 use crate::stance::{Stance, Uses, only};
 use crate::survey::{beside, search_scan, square};
-use crate::tasks::Task;
+use crate::tasks::{Task, every_step};
 use crate::tip::{attempt_at, patches_around};
 use crate::tracking::reference_scan;
+use crate::{Checkpoint, measured};
 
 /// How far a tracked series that has no permission's area may follow its landmark.
 const DRIFT_REACH: Meters = Meters(250e-9);
@@ -26,6 +26,7 @@ type Drawn = Result<(), Refusal>;
 struct Draughtsman<'a, 'b> {
     outline: &'a mut Outline<'b>,
     spoiled: &'a [Spoiled],
+    measured: Vec<Frame>,
     /// How the landmark is imaged, within a tracked series.
     reference: Option<Stance>,
     /// When the present round of each series began.
@@ -42,11 +43,13 @@ pub async fn draw(
     let mut draughtsman = Draughtsman {
         outline,
         spoiled,
+        measured: Vec::new(),
         reference: None,
         rounds: Vec::new(),
         has_conditioned: false,
     };
-    let first = resumed.map_or(Ok(0), |checkpoint| draughtsman.resume(checkpoint, tasks.len()))?;
+    let first = resumed.map_or(Ok(0), |checkpoint| draughtsman.resume(checkpoint, tasks))?;
+    draughtsman.measured = measured::ground(&tasks[first..], draughtsman.here(), Point::default());
     for stretch in tasks[first..].chunks(TASKS_AT_A_STRETCH) {
         stretch.iter().try_for_each(|task| draughtsman.task(task))?;
         tokio::task::yield_now().await;
@@ -56,11 +59,20 @@ pub async fn draw(
 
 impl Draughtsman<'_, '_> {
     /// Returns the first task that may have to be done.
-    fn resume(&mut self, checkpoint: &Checkpoint, tasks: usize) -> Result<usize, Refusal> {
+    fn resume(&mut self, checkpoint: &Checkpoint, all: &[Task]) -> Result<usize, Refusal> {
+        let tasks = all.len();
         let Checkpoint { run, next, anchor, stance, .. } = checkpoint;
         if checkpoint.tasks != tasks || *next > tasks {
             let reason = format!("Run {run} was begun by another version, and cannot be resumed.");
             return Err(Refusal::because(reason));
+        }
+        let was_withdrawn_since = self.here().settings.feedback == Feedback::Withdrawn
+            && stance.settings.feedback != Feedback::Withdrawn;
+        if was_withdrawn_since && takes_the_tip_for_engaged(&all[*next..]) {
+            return Err(Refusal::because(format!(
+                "The tip has been withdrawn since run {run}, and the rest would bring it back in. \
+                 Approach first, and then resume."
+            )));
         }
         self.outline.note(format!("resumes run {run} after {next} of {tasks} steps"));
         let drift = anchor.as_ref().map(|anchor| anchor.drift).unwrap_or_default();
@@ -164,8 +176,13 @@ impl Draughtsman<'_, '_> {
     }
 
     /// A patch that may be scanned, and a site at which some rung of the ladder may be used.
-    fn spare_ground(&self, recipe: &Recipe) -> Result<(ScanSettings, spm::Point), Refusal> {
-        let patches = repair::spare_ground(self.here().settings.scan, recipe.site, self.spoiled);
+    fn spare_ground(&self, recipe: &Recipe) -> Result<(ScanSettings, Point), Refusal> {
+        let patches = repair::spare_ground(
+            self.here().settings.scan,
+            recipe.site,
+            self.spoiled,
+            &self.measured,
+        );
         let patch = self.first_allowed(&patches)?;
         let sites = match recipe.site {
             Some(site) => vec![site],
@@ -207,6 +224,20 @@ impl Draughtsman<'_, '_> {
     fn here(&self) -> Stance {
         Stance { settings: self.outline.settings(), tip: self.outline.tip() }
     }
+}
+
+/// Whether the tasks close the loop before they themselves withdraw or approach.
+fn takes_the_tip_for_engaged(tasks: &[Task]) -> bool {
+    let steps = tasks.iter().flat_map(|task| match task {
+        Task::Plain(script) => every_step(script),
+        _ => Vec::new(),
+    });
+    let mut verdicts = steps.filter_map(|step| match step {
+        Step::Do(Action::FeedbackOn) | Step::WithHeight { .. } => Some(true),
+        Step::Do(Action::Withdraw | Action::Approach) => Some(false),
+        _ => None,
+    });
+    verdicts.next() == Some(true)
 }
 
 /// Or else the first refusal.

@@ -88,6 +88,9 @@ pub fn script_of_run(journal: &Journal, run: RunId) -> Result<String, Error> {
     for Entry { body, .. } in journal.entries(run)? {
         match body {
             Body::Plan { script, .. } => proposed = Some(script),
+            Body::Approval { granted: false, .. } => proposed = None,
+            // The operator's own, or a watch's, and no sign that the plan went ahead.
+            Body::Intent { action: spm::Action::Withdraw, .. } => {}
             Body::Approval { granted: true, .. }
             | Body::Intent { .. }
             | Body::Log { .. }

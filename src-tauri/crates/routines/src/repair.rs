@@ -22,6 +22,8 @@ const PATCH_SPACING: Meters = Meters(80e-9);
 const CLEARANCE: Meters = Meters(75e-9);
 /// Spare ground is sought this far beyond the target.
 pub const REACH: Meters = Meters(250e-9);
+/// What is measured further than this from the target does not widen the search.
+const MOST_EXTENT: Meters = Meters(1e-6);
 
 pub struct Recipe {
     /// Gentlest first.
@@ -73,20 +75,27 @@ pub fn patch(scan: ScanSettings, center: Point) -> ScanSettings {
     ScanSettings { frame, pixels: PATCH_PIXELS, lines: PATCH_PIXELS, ..scan }
 }
 
-/// Patches of clean ground away from the target: beside `site` if there is one, nearest first.
+/// Patches of clean ground away from the target and all that is `measured`: beside `site` if there is one, nearest first.
 pub fn spare_ground(
     target: ScanSettings,
     site: Option<Point>,
     spoiled: &[Spoiled],
+    measured: &[Frame],
 ) -> Vec<ScanSettings> {
     let middle = site.unwrap_or(target.frame.center);
-    let beyond = if site.is_some() { Meters(0.0) } else { target.frame.size() * 0.5 };
+    let frames = || measured.iter().chain([&target.frame]);
+    let extent = |frame: &Frame| frame.center.distance_to(middle) + frame.size() * 0.5;
+    let widest = frames().map(extent).fold(Meters(0.0), Meters::max);
+    let most = if site.is_some() { Meters(0.0) } else { MOST_EXTENT.max(extent(&target.frame)) };
+    let beyond = widest.min(most);
     let rings = ((beyond + REACH) / PATCH_SPACING) as i32;
     let cells = (-rings..=rings).flat_map(|row| (-rings..=rings).map(move |column| (column, row)));
     let step = |count: i32| PATCH_SPACING * f64::from(count);
     let mut centers: Vec<Point> =
         cells.map(|(column, row)| middle + Point { x: step(column), y: step(row) }).collect();
-    centers.retain(|&center| Some(center) != site && target.frame.distance_to(center) >= CLEARANCE);
+    centers.retain(|&center| {
+        Some(center) != site && frames().all(|frame| frame.distance_to(center) >= CLEARANCE)
+    });
     centers.sort_by(|a, b| a.distance_to(middle).0.total_cmp(&b.distance_to(middle).0));
     let patches = centers.into_iter().map(|center| patch(target, center));
     patches.filter(|patch| is_clean(patch.frame, spoiled)).collect()

@@ -3,14 +3,15 @@
 use data::{Measurements, Tip, Verdict};
 use record::FindingKind;
 use script::{Conditioning, Script, Step};
-use spm::{Action, Point, ScanSettings};
+use spm::{Action, Frame, Point, ScanSettings};
 
 use crate::crew::{Attempt, Crew, Halt, Work};
-use crate::deed;
 use crate::digest::counted;
 use crate::repair::{self, Recipe};
 use crate::stance::{Stance, only};
 use crate::survey::{SPIRAL, beside, is_clean, measure};
+use crate::tasks::Task;
+use crate::{deed, measured};
 
 /// Patches that are imaged before the answer is "unsure".
 pub const MOST_LOOKS: usize = 3;
@@ -77,7 +78,8 @@ impl Crew<'_> {
         is_suspect: bool,
     ) -> Work<Tending> {
         let spoiled = self.mandate.spoiled()?;
-        let mut ground = repair::spare_ground(target.settings.scan, recipe.site, &spoiled);
+        let mut ground =
+            repair::spare_ground(target.settings.scan, recipe.site, &spoiled, &self.measured());
         let (mut verdict, seen) = self.opinion(target, &mut ground).await?;
         if verdict == Verdict::Sharp || verdict == Verdict::Unsure && !is_suspect {
             return Ok(Tending::LeftAlone(verdict));
@@ -117,6 +119,19 @@ impl Crew<'_> {
         Err(Halt::failure(format!(
             "The tip is not repaired: the verdict is `{verdict}` after {attempts}, and no further one is allowed."
         )))
+    }
+
+    /// What this run has measured and will. `find flat` may have moved the rest since it began.
+    fn measured(&self) -> Vec<Frame> {
+        let (next, stance, drift) = match &self.progress.anchor {
+            Some(anchor) => (anchor.unverified.next, anchor.unverified.stance, anchor.drift),
+            None => (self.progress.next, self.progress.stance, Point::default()),
+        };
+        let (first, began) = self.beginning;
+        let (past, rest) = (self.tasks.get(first..next), self.tasks.get(next..));
+        let ground =
+            |tasks: Option<&[Task]>, from| measured::ground(tasks.unwrap_or_default(), from, drift);
+        [ground(past, began), ground(rest, stance)].concat()
     }
 
     /// Images patches until one gives a verdict. That one moves to the front, for next time.

@@ -58,7 +58,9 @@ impl Crew<'_> {
 
     /// The next reference vouches for these files, or casts doubt on them.
     pub fn await_verdict_on(&mut self, files: Vec<String>) {
-        if let Some(anchor) = &mut self.progress.anchor {
+        let now = self.now();
+        if let Some(anchor) = self.progress.anchor.as_mut().filter(|_| !files.is_empty()) {
+            anchor.last_measured = Some(now);
             anchor.unverified.files.extend(files);
         }
     }
@@ -109,7 +111,9 @@ impl Crew<'_> {
                 std::slice::from_ref(&picture.file),
             )?;
             let tending = match self.recipe()?.filter(|_| tip.verdict != Verdict::Sharp) {
-                Some(recipe) => Some(self.tend(reference, &recipe, is_bad(tip.verdict)).await?),
+                Some(recipe) => {
+                    Some(self.tend_unasked(reference, &recipe, is_bad(tip.verdict)).await?)
+                }
                 None => None,
             };
             if tending == Some(Tending::Repaired) {
@@ -153,10 +157,19 @@ impl Crew<'_> {
                 }
             }
             let anchor = self.anchor()?;
+            if anchor.has_bad_tip && sight.is_far_from(&forecast) {
+                // This may be any place, so the forecast stands. A retake would be no better.
+                (anchor.last_words, goes_back) = (tip::words(&sight.tip), false);
+                break;
+            }
+            let share = anchor.share_of_miss(sight.taken);
             let miss = anchor.observe(sight.found.drift, sight.taken, has_jumped);
             (anchor.usual_likeness, anchor.last_words) =
                 (Some(sight.found.likeness), tip::words(&sight.tip));
             self.mandate.note_drift(sight.found.drift - earlier)?;
+            if miss * share / size > SURPRISE {
+                self.flag(format!("The next reference found the landmark {miss:.2} off."))?;
+            }
             if miss / size <= SURPRISE && !has_jumped {
                 break;
             }
@@ -192,7 +205,7 @@ impl Crew<'_> {
         }
         let (was_bad, target) = (anchor.has_bad_tip, anchor.reference.shifted(anchor.drift));
         let tending = match recipe {
-            Some(recipe) => self.tend(target, &recipe, is_bad(verdict)).await,
+            Some(recipe) => self.tend_unasked(target, &recipe, is_bad(verdict)).await,
             None => Ok(Tending::LeftAlone(verdict)),
         };
         let (is_spoiled, stays_bad) = match tending {
@@ -217,6 +230,18 @@ impl Crew<'_> {
             self.mandate.alert(format!("{words} No repair is permitted, so the data is flagged."));
         }
         Ok(tending? == Tending::Repaired)
+    }
+
+    async fn tend_unasked(
+        &mut self,
+        target: Stance,
+        recipe: &Recipe,
+        is_suspect: bool,
+    ) -> Work<Tending> {
+        self.is_improvising = true;
+        let tending = self.tend(target, recipe, is_suspect).await;
+        self.is_improvising = false;
+        tending
     }
 
     /// Casts doubt on all that was saved since the last good reference.

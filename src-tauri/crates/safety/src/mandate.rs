@@ -51,6 +51,16 @@ struct Course {
     danger: Option<Danger>,
 }
 
+/// What a script rests on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Footing {
+    Outline,
+    /// The bounds alone: the outline showed none of its pulses and pokes.
+    Improvised,
+    /// A term of its own, which outlasts the permission.
+    Parking,
+}
+
 /// What came of one script.
 pub struct Deed {
     pub report: Report,
@@ -143,8 +153,17 @@ impl Mandate<'_> {
 
     /// The outer error is the journal's.
     pub async fn submit(&self, script: &Script) -> Result<Deed, Error> {
+        self.submit_on(Footing::Outline, script).await
+    }
+
+    /// For a repair that the outline did not show, and whose approval so does not cover it.
+    pub async fn improvise(&self, script: &Script) -> Result<Deed, Error> {
+        self.submit_on(Footing::Improvised, script).await
+    }
+
+    async fn submit_on(&self, footing: Footing, script: &Script) -> Result<Deed, Error> {
         let bookmark = self.journal().bookmark()?;
-        let report = match self.carry_out(script, true).await {
+        let report = match self.carry_out(script, footing).await {
             Ok(report) => report,
             Err(Error::Refused(refusal)) => {
                 approval::refused(self.journal(), self.run, script, refusal)?
@@ -155,8 +174,7 @@ impl Mandate<'_> {
         Ok(Deed { report, entries: self.journal().entries_since(self.run, bookmark)? })
     }
 
-    /// Only parking is not `bounded`: it is a term of its own, and outlasts the permission.
-    async fn carry_out(&self, script: &Script, bounded: bool) -> Result<Report, Error> {
+    async fn carry_out(&self, script: &Script, footing: Footing) -> Result<Report, Error> {
         let (executor, journal) = (self.executor, self.journal());
         if self.is_called_off() {
             return Ok(Report::new(Status::Stopped, "Stopped."));
@@ -169,12 +187,13 @@ impl Mandate<'_> {
         }
         let gate = executor.gate(&executor.doing().suspended)?;
         let plan = executor.plan(&gate, script, bench).await?;
-        if bounded {
-            self.admit(&plan)?;
-        }
-        if let Some(ending) = self.clear(&gate, script, &plan).await? {
+        let admit = || if footing == Footing::Parking { Ok(()) } else { self.admit(&plan) };
+        admit()?;
+        if let Some(ending) = self.clear(&gate, script, &plan, footing).await? {
             return Ok(ending);
         }
+        // The permission may have run out or been revoked while a question waited.
+        admit()?;
         let attempts = bounds::attempts_in(&plan);
         match self.is_unattended() {
             true => permission::spend(journal, self.address(), attempts)?,
@@ -218,6 +237,7 @@ impl Mandate<'_> {
         gate: &Gate,
         script: &Script,
         plan: &Plan,
+        footing: Footing,
     ) -> Result<Option<Report>, Error> {
         let (executor, journal) = (self.executor, self.journal());
         let (records, spent) = (journal.rules()?, executor.spent_in_this_run());
@@ -225,7 +245,8 @@ impl Mandate<'_> {
             return approval::waiting(journal, self.run, why).map(Some);
         }
         approval::insist_on_writing(self.operator)?;
-        let unapproved = plan.approvals().filter(|reason| !self.approved.contains(*reason));
+        let is_unseen = footing == Footing::Improvised && bounds::attempts_in(plan) > 0;
+        let unapproved = plan.approvals().filter(|it| is_unseen || !self.approved.contains(*it));
         let needs_own_approval: Vec<String> = unapproved.cloned().collect();
         if needs_own_approval.is_empty() {
             return Ok(None);

@@ -1,6 +1,6 @@
 //! Numbers and units as people type them.
 
-use spm::{Quantity, Unit};
+use spm::{Quantity, Unit, prefix_exponent};
 
 /// A unit as it was written, prefix included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +32,7 @@ pub fn unit(text: &str) -> Option<Spelled> {
     }
     let prefixed = text.chars().next().and_then(|first| {
         let (unit, prefixes) = base_unit(&text[first.len_utf8()..])?;
-        let exponent = prefix_exponent(first).filter(|exponent| prefixes.contains(exponent))?;
+        let exponent = prefix_exponent(first).filter(|it| it % 3 == 0 && prefixes.contains(it))?;
         spelled(unit, exponent, 1.0)
     });
     prefixed.or_else(|| spelled(base_unit(text)?.0, 0, 1.0))
@@ -49,21 +49,6 @@ fn base_unit(text: &str) -> Option<(Unit, std::ops::RangeInclusive<i32>)> {
         "m/s" => (Unit::MetersPerSecond, -12..=-3),
         "hz" => (Unit::Hertz, 3..=6),
         "v/s" => (Unit::VoltsPerSecond, -6..=-3),
-        _ => return None,
-    })
-}
-
-fn prefix_exponent(prefix: char) -> Option<i32> {
-    Some(match prefix {
-        'f' => -15,
-        'p' => -12,
-        'n' => -9,
-        'u' | '\u{b5}' | '\u{3bc}' => -6,
-        'm' => -3,
-        'k' => 3,
-        'M' => 6,
-        'G' => 9,
-        'T' => 12,
         _ => return None,
     })
 }

@@ -74,6 +74,10 @@ impl Core {
             }
             NightRequest::Permit(terms) => self.permit(&terms).await?,
             NightRequest::Revoke => permission::revoke(journal, address).map_err(failed)?,
+            NightRequest::ParkOnShutdown => {
+                self.controls.desert();
+                return Ok(Response::Done);
+            }
             NightRequest::Rehearse { work, unattended } => {
                 let shift = self.shift(work, unattended).map_err(of_routines)?;
                 return answer(NightResponse::Rehearsal(self.rehearse(shift).await?));

@@ -95,6 +95,7 @@ impl Service {
 
 impl Core {
     async fn serve(self: Arc<Self>, request: Request) -> Result<Response, Error> {
+        self.desk.alerts.answer_to(Arc::downgrade(&self));
         let cut_short = match request {
             Request::Stop | Request::Withdraw | Request::Shutdown => {
                 return self.dispatch(request).await;

@@ -55,7 +55,7 @@ pub async fn serve(service: Service) -> anyhow::Result<()> {
     let served = tokio::select! {
         served = serving => served,
         () = stopping => Ok(()),
-        () = termination => Ok(()),
+        _ = termination => Ok(()),
     };
     service.handle(Request::Shutdown).await?;
     served

@@ -45,6 +45,9 @@ pub struct Anchor {
     /// A fault or an interruption has come between.
     pub is_stale: bool,
     vouched: Timestamp,
+    /// When the last of the unverified files was saved.
+    #[serde(default)]
+    pub last_measured: Option<Timestamp>,
     pub unverified: Mark,
 }
 
@@ -80,6 +83,7 @@ impl Anchor {
             last_words: String::new(),
             is_stale: false,
             vouched: seen,
+            last_measured: None,
             unverified,
         }
     }
@@ -87,6 +91,12 @@ impl Anchor {
     pub fn drift_at(&self, now: Timestamp, ahead: Seconds) -> Point {
         let time = (seconds_between(self.seen, now) + ahead).min(LONGEST_FORECAST);
         self.drift + self.rate.unwrap_or_default() * time.0
+    }
+
+    /// How much of a miss that is seen `at` had built up by the last measurement, if it grew steadily.
+    pub fn share_of_miss(&self, at: Timestamp) -> f64 {
+        let until = |time| seconds_between(self.seen, time);
+        self.last_measured.map_or(0.0, |measured| (until(measured) / until(at)).clamp(0.0, 1.0))
     }
 
     /// Returns how far off the forecast was. A jump, such as a new apex gives, is no rate.
@@ -103,7 +113,8 @@ impl Anchor {
     }
 
     /// Far from the forecast, a step or a reconstruction elsewhere may pass for the landmark, so the
-    /// match must be close and distinct. With a bad tip none is, but its data is flagged anyway.
+    /// match must be close and distinct. With a bad tip none is, but its data is flagged anyway
+    /// and no drift is taken from it.
     pub fn recognises(&self, found: &Registration, is_far: bool) -> bool {
         let is_close = found.likeness >= CLOSE * self.usual_likeness.unwrap_or(CLOSE);
         found.likeness >= RECOGNISED

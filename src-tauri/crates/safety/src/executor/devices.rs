@@ -41,7 +41,11 @@ impl Pass<'_> {
         let (station, run) = (&self.executor.station, self.run);
         let entry = |outcome, detail| Body::Device { step: write.to_string(), outcome, detail };
         let gate = self.executor.gate(&self.executor.doing().suspended)?;
-        if let Err(refusal) = gate.check_device(write, expected) {
+        let checked = match gate.check_device(write, expected) {
+            Ok(()) => gate.check_stored(write, &*station.devices).await,
+            refused => refused,
+        };
+        if let Err(refusal) = checked {
             station.journal.count_acted(refusal.rule.as_slice())?;
             station.journal.append(run, entry(Some(Outcome::Refused), refusal.reason.clone()))?;
             return Err(refusal.into());

@@ -134,7 +134,9 @@ impl Executor {
             (_, sent) = tokio::join!(self.instrument().halt(), self.instrument().withdraw());
             state = self.until_still(hands).await;
         }
+        let is_proved = state.is_err() && self.instrument().proves_withdrawn().await;
         let (outcome, detail) = match (&state, sent) {
+            _ if is_proved => (Outcome::Confirmed, String::new()),
             (Ok(state), _) if withdrawn(state) => (Outcome::Confirmed, String::new()),
             (_, Err(error)) => (Outcome::Unconfirmed, error.to_string()),
             (Ok(state), Ok(())) => {

@@ -1,7 +1,7 @@
 //! What the devices beside the microscope mean for a write, and whether one of them may be set.
 
 use script::{DeviceBound, Response, Rule};
-use spm::device::{DeviceWrite, Surroundings};
+use spm::device::{Beyond, DeviceWrite, Devices, Level, Span, Surroundings};
 use spm::{Action, ActionKind};
 
 use super::{Gate, InForce, Refusal, Trip, uses_the_tip};
@@ -69,6 +69,52 @@ impl Gate {
         })
     }
 
+    /// A write can put another setting to work, as a heater's range does a stored setpoint. So the
+    /// device's other settings must be within their limits too, unless the write turns something down.
+    pub(crate) async fn check_stored(
+        &self,
+        write: &DeviceWrite,
+        devices: &dyn Devices,
+    ) -> Result<(), Refusal> {
+        let limits = self.limits_beside(write);
+        let Ok((_, setting)) = self.surroundings.setting(&write.setting) else { return Ok(()) };
+        let is_lowest = matches!(setting.span, Span::Choices(_))
+            && setting.span.position(&write.level) == Some(0.0);
+        if limits.is_empty() || is_lowest {
+            return Ok(());
+        }
+        let present = devices.level(&write.setting).await.ok().flatten();
+        let position = |level: &Level| setting.span.position(level);
+        if position(&write.level) < present.as_ref().and_then(position) {
+            return Ok(());
+        }
+        for (in_force, bound, span) in limits {
+            let fact = match devices.level(&bound.name).await {
+                Ok(Some(level)) if bound.holds_for_setting(&level, span) != Some(true) => {
+                    format!("{} is set to {level}", bound.name)
+                }
+                Ok(_) => continue,
+                Err(error) => format!("what {} is set to is unknown, as {error}", bound.name),
+            };
+            return Err(refusal(write, &fact, in_force));
+        }
+        Ok(())
+    }
+
+    /// The limits on the other settings of the device that is written to.
+    fn limits_beside(&self, write: &DeviceWrite) -> Vec<(&InForce, &DeviceBound, &Span)> {
+        let limits = self.device_limits().filter_map(|(in_force, bound)| {
+            let (device, setting) = self.surroundings.setting(&write.setting).ok()?;
+            let (owner, limited) = self.surroundings.setting(&bound.name).ok()?;
+            (owner.name == device.name && limited.name != setting.name).then_some((
+                in_force,
+                bound,
+                &limited.span,
+            ))
+        });
+        limits.collect()
+    }
+
     /// Nobody who plays with the simulator expects a real heater to come on.
     pub(super) fn device_approval(&self, write: &DeviceWrite) -> Option<String> {
         let (device, _) = self.surroundings.setting(&write.setting).ok()?;
@@ -92,11 +138,19 @@ impl Gate {
 
     fn look_at(&self, trigger: &DeviceBound) -> Result<(bool, String), String> {
         let (device, reading) = self.surroundings.reading(&trigger.name)?;
-        let amount =
-            reading.value.as_ref().map_err(|why| format!("{} says: {why}", device.name))?;
         if device.simulated && !self.simulated {
             return Err(format!("{} is simulated and the microscope is live", device.name));
         }
+        let fires_high = !trigger.comparison.is_ceiling();
+        let amount = match (&reading.value, reading.beyond) {
+            (Ok(amount), _) => amount,
+            (_, Some(Beyond::Above)) => return Ok((fires_high, "over range".into())),
+            // Under the range, a magnitude may be small or large.
+            (_, Some(Beyond::Below)) if !trigger.magnitude => {
+                return Ok((!fires_high, "under range".into()));
+            }
+            (Err(why), _) => return Err(format!("{} says: {why}", device.name)),
+        };
         let holds = trigger.holds_for_reading(amount);
         let holds = holds.ok_or(format!("{amount} cannot be compared with {}", trigger.level))?;
         Ok((holds, amount.to_string()))

@@ -1,11 +1,16 @@
 //! What a plan needs of the bounds, and whether they allow it.
 
 use record::{Area, Bounds};
-use spm::{Action, ActionKind, Amps, Meters, Point, Volts};
+use spm::{Action, ActionKind, Amps, Meters, Point, Seconds, Volts};
 
+use super::PERMISSION;
 use crate::bench::{Bench, Whereabouts};
 use crate::gate::{Op, uses_the_tip};
 use crate::{Plan, Refusal};
+
+/// With nobody there, whatever the permission says. Approved work is held to what was shown.
+const LONGEST_PULSE: Seconds = Seconds(0.1);
+const MOST_INWARD: Meters = Meters(200e-12);
 
 /// What one write takes.
 struct Need {
@@ -14,6 +19,8 @@ struct Need {
     biases: Vec<Volts>,
     setpoint: Option<Amps>,
     places: Vec<Point>,
+    /// How far a held Z goes towards the sample.
+    inward: Meters,
 }
 
 /// Steps that rules and protection insert serve the step that was asked for, and need nothing.
@@ -45,11 +52,22 @@ impl Need {
             Whereabouts::Within(frame) => frame.corners().into(),
         };
         let setpoint = (works || kind == ActionKind::Setpoint).then_some(after.setpoint);
-        Self { action, kind, biases, setpoint, places }
+        let nearest = before.nearest_during(action).stabilised();
+        let inward = Meters(nearest.map_or(0.0, |it| -it.height.0));
+        Self { action, kind, biases, setpoint, places, inward }
+    }
+
+    fn excess_when_unattended(&self) -> Option<String> {
+        match self.action {
+            Action::Pulse { width, .. } if above(width.0, LONGEST_PULSE.0) => {
+                Some(format!("unattended pulses last {LONGEST_PULSE} at most"))
+            }
+            _ => above(self.inward.0, MOST_INWARD.0)
+                .then(|| format!("unattended work moves a held Z {MOST_INWARD} inwards at most")),
+        }
     }
 
     fn excess(&self, bounds: &Bounds) -> Option<String> {
-        let above = |value: f64, most: f64| value > most && !spm::about_equal(value, most);
         let (low, high) = bounds.bias;
         if !bounds.actions.contains(&self.kind) {
             return Some(format!("`{}` is not among the actions", self.kind));
@@ -79,6 +97,10 @@ impl Need {
     }
 }
 
+fn above(value: f64, most: f64) -> bool {
+    value > most && !spm::about_equal(value, most)
+}
+
 pub fn attempts_in(plan: &Plan) -> u32 {
     plan.kinds().filter(|kind| matches!(kind, ActionKind::Pulse | ActionKind::Poke)).count() as u32
 }
@@ -88,8 +110,12 @@ pub fn admit(bounds: &Bounds, whose: &str, plan: &Plan) -> Result<(), Refusal> {
     let outside = |what: &str, excess: &str| {
         Refusal::because(format!("{what} is outside {whose}: {excess}."))
     };
+    let excess_of = |need: &Need| {
+        need.excess(bounds)
+            .or_else(|| need.excess_when_unattended().filter(|_| whose == PERMISSION))
+    };
     if let Some((need, excess)) =
-        needs(plan).find_map(|need| need.excess(bounds).map(|excess| (need, excess)))
+        needs(plan).find_map(|need| excess_of(&need).map(|excess| (need, excess)))
     {
         return Err(outside(&format!("`{}`", need.action), &excess));
     }
@@ -114,7 +140,7 @@ pub fn of_standing(bench: &Bench, tip: Point) -> Bounds {
 
 /// Widens the bounds just enough to admit the plan.
 pub fn cover(bounds: &mut Bounds, plan: &Plan) {
-    for Need { action, kind, biases, setpoint, places } in needs(plan) {
+    for Need { action, kind, biases, setpoint, places, .. } in needs(plan) {
         bounds.actions.extend((!bounds.actions.contains(&kind)).then_some(kind));
         for bias in biases {
             bounds.bias = (bounds.bias.0.min(bias), bounds.bias.1.max(bias));

@@ -4,8 +4,8 @@ use record::{FindingKind, Parking, Status};
 use script::{Change, Script, Setting, Step};
 use spm::{Action, Amps, Direction, Feedback, Seconds, Volts};
 
-use super::Mandate;
 use super::sentry::Danger;
+use super::{Footing, Mandate};
 use crate::{Error, Report};
 
 const LINK_PATIENCE: Seconds = Seconds(60.0);
@@ -30,6 +30,10 @@ impl Mandate<'_> {
             }
             (None, Some(parking)) if !self.is_called_off() && ending.status != Status::Stopped => {
                 Some(self.park(parking).await)
+            }
+            // The run has been stopped, and a stop leaves no write but a withdrawal.
+            (None, Some(_)) if self.executor.station.controls.is_deserted() => {
+                Some(self.withdraw().await)
             }
             (None, _) => None,
         };
@@ -61,7 +65,7 @@ impl Mandate<'_> {
         if let Parking::Tunnelling { bias, setpoint } = parking
             && let Ok(state) = self.steady_state(LINK_PATIENCE).await
             && state.readings.feedback == Feedback::On
-            && let Ok(report) = self.carry_out(&script(bias, setpoint), false).await
+            && let Ok(report) = self.carry_out(&script(bias, setpoint), Footing::Parking).await
             && matches!(report.status, Status::Done | Status::Stopped)
         {
             return match report.status {
@@ -74,12 +78,17 @@ impl Mandate<'_> {
 
     async fn withdraw(&self) -> Result<String, Error> {
         for _ in 1..WITHDRAWALS {
-            if let Ok(words) = self.executor.withdraw().await {
+            if let Ok(words) = self.withdraw_once().await {
                 return Ok(format!("Parked. {words}"));
             }
             self.executor.station.clock.sleep(LINK_PATIENCE).await;
         }
-        Ok(format!("Parked. {}", self.executor.withdraw().await?))
+        Ok(format!("Parked. {}", self.withdraw_once().await?))
+    }
+
+    pub(super) async fn withdraw_once(&self) -> Result<String, Error> {
+        self.executor.station.controls.announce_own_withdrawal();
+        self.executor.withdraw().await
     }
 
     /// At the retracted limit a withdrawal gains nothing, so the motor steps back if it may.
@@ -91,12 +100,14 @@ impl Mandate<'_> {
         let retreat = Script(vec![Step::Do(RETREAT)]);
         let bench = self.executor.bench().await?;
         self.course.lock().expected = vec![bench];
-        if !self.is_unattended() || self.check(&retreat).is_err() {
+        if !self.is_unattended()
+            || self.check(&retreat).is_err()
+            || !self.executor.station.controls.lift_own_orders()
+        {
             return Ok(format!(
                 "{words} That gains little there: step back with the coarse motor."
             ));
         }
-        self.executor.station.controls.reset();
-        Ok(format!("{words} {}", self.carry_out(&retreat, true).await?.text))
+        Ok(format!("{words} {}", self.carry_out(&retreat, Footing::Outline).await?.text))
     }
 }

@@ -62,7 +62,7 @@ impl Mandate<'_> {
             if peril.has_lasted(danger.is_some(), clock.now()) {
                 self.course.lock().danger = danger;
                 // It raises its own alarm if it fails, and the end of the run tries again.
-                self.executor.withdraw().await.ok();
+                self.withdraw_once().await.ok();
             }
         }
     }

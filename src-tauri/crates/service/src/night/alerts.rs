@@ -3,22 +3,27 @@
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
-use api::{Delivery, Error, Secret};
+use api::{Body, Delivery, Error, Secret};
 use parking_lot::Mutex;
 use reqwest::Url;
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
 use super::Host;
+use crate::Core;
 use crate::errors::{failed, usage};
 
 /// Apart from the settings and the journal, which get copied and shared.
 const WEBHOOK_FILE: &str = "webhook.secret";
 const PATIENCE: Duration = Duration::from_secs(10);
 const WEBHOOK_TRIES: u32 = 3;
+/// Each later wait is twice as long, which makes about an hour and a half in all.
+const FIRST_RETRY: Duration = Duration::from_secs(5);
+const RETRIES: u32 = 10;
+const WEBHOOK: &str = "webhook";
 /// Alerts that come while one is on its way go out as one message.
 const MOST_IN_A_MESSAGE: usize = 8;
 /// Discord refuses longer messages.
@@ -27,6 +32,8 @@ const MOST_CHARACTERS: usize = 1900;
 pub struct Alerts {
     webhook_file: PathBuf,
     host: OnceLock<Arc<dyn Host>>,
+    /// Weak, as the journal owns the desk that owns this.
+    core: Mutex<Weak<Core>>,
     waiting: Mutex<Vec<String>>,
     turn: tokio::sync::Mutex<()>,
     deliveries: TaskTracker,
@@ -37,6 +44,7 @@ impl Alerts {
         Self {
             webhook_file: data_folder.join(WEBHOOK_FILE),
             host: OnceLock::new(),
+            core: Mutex::default(),
             waiting: Mutex::default(),
             turn: tokio::sync::Mutex::default(),
             deliveries: TaskTracker::new(),
@@ -45,6 +53,11 @@ impl Alerts {
 
     pub fn attach(&self, host: Arc<dyn Host>) {
         self.host.get_or_init(|| host);
+    }
+
+    /// Has the alerts that were not delivered noted in this core's journal.
+    pub(crate) fn answer_to(&self, core: Weak<Core>) {
+        *self.core.lock() = core;
     }
 
     /// Returns at once.
@@ -66,7 +79,33 @@ impl Alerts {
         for Delivery { channel, failure } in self.deliver(&text).await {
             if let Some(failure) = failure {
                 tracing::warn!(channel, failure, "an alert was not delivered");
+                self.record(format!("An alert did not reach the {channel} ({failure}): {text}"));
+                if channel == WEBHOOK {
+                    // Neither newer alerts nor the program's end wait for it.
+                    tokio::spawn(self.clone().keep_trying(text.clone()));
+                }
             }
+        }
+    }
+
+    async fn keep_trying(self: Arc<Self>, text: String) {
+        let late: String = format!("(delayed) {text}").chars().take(MOST_CHARACTERS).collect();
+        for retry in 0..RETRIES {
+            tokio::time::sleep(FIRST_RETRY * 2_u32.pow(retry)).await;
+            match self.post(&late).await {
+                Some(Err(_)) => {}
+                Some(Ok(())) => {
+                    return self.record(format!("An alert reached the webhook late: {text}"));
+                }
+                None => return,
+            }
+        }
+    }
+
+    fn record(&self, text: String) {
+        let Some(core) = self.core.lock().upgrade() else { return };
+        if let Err(error) = core.journal().append(None, Body::Notice { text }) {
+            tracing::warn!(%error, "what became of an alert could not be recorded");
         }
     }
 
@@ -85,7 +124,7 @@ impl Alerts {
         let delivery = |(channel, outcome): (&str, Option<Result<(), String>>)| {
             Some(Delivery { channel: channel.to_owned(), failure: outcome?.err() })
         };
-        [("desktop", desktop), ("webhook", webhook)].into_iter().filter_map(delivery).collect()
+        [("desktop", desktop), (WEBHOOK, webhook)].into_iter().filter_map(delivery).collect()
     }
 
     /// Until the result is dropped.
