@@ -66,7 +66,7 @@ impl Panel for Devices {
             None => return calls.send_once(LIST),
         }
         let Some(at) = state.polled else { return };
-        for DeviceReading { name, value } in &state.readings {
+        for DeviceReading { name, value, .. } in &state.readings {
             let trace = self.traces.entry((state.name.clone(), name.clone())).or_default();
             trace.push_back((at, value.clone().ok().filter(|_| state.problem.is_none())));
             let is_old = |(then, _): &(Timestamp, _)| minutes(at, *then) > TRACE_MIN;
@@ -107,9 +107,11 @@ impl Panel for Devices {
     fn status_ui(&mut self, ui: &mut Ui, _: &mut View) {
         let palette = Palette::of(ui);
         for device in &self.devices {
-            let Some(DeviceReading { name, value }) = device.readings.first() else { continue };
+            let Some(DeviceReading { name, value, .. }) = device.readings.first() else { continue };
             let (tone, words) = match value {
-                Ok(amount) if device.simulated => (palette.simulated, amount.to_string()),
+                Ok(amount) if device.simulated => {
+                    (palette.simulated, format!("{amount} (simulated)"))
+                }
                 Ok(amount) => (palette.muted, amount.to_string()),
                 Err(_) => (palette.caution, format!("{name} unknown")),
             };
