@@ -105,7 +105,7 @@ impl Rack {
     async fn with_setting<T: Send + 'static>(
         &self,
         name: &str,
-        work: impl FnOnce(Round<'_>, &Setting) -> Result<T, InstrumentError> + Send + 'static,
+        work: impl FnOnce(&mut Conversation, &Setting) -> Result<T, InstrumentError> + Send + 'static,
     ) -> Result<T, InstrumentError> {
         let surroundings = self.surroundings();
         let (state, setting) = surroundings.setting(name).map_err(InstrumentError::Unreachable)?;
@@ -121,7 +121,7 @@ impl Rack {
             if approved.as_ref() != Some(&identity) {
                 return Err(InstrumentError::Unreachable(format!("it is now {identity:?}")));
             }
-            work(Round::new(conversation), &setting)
+            work(conversation, &setting)
         })
         .await
     }
@@ -158,12 +158,15 @@ impl Devices for Rack {
     }
 
     async fn level(&self, setting: &str) -> Result<Option<Level>, InstrumentError> {
-        self.with_setting(setting, |round, setting| round.level(setting)).await
+        self.with_setting(setting, |line, setting| Round::new(line).level(setting)).await
     }
 
     async fn set(&self, write: &DeviceWrite) -> Result<Written, InstrumentError> {
         let level = write.level.clone();
-        self.with_setting(&write.setting, move |round, setting| round.write(setting, &level)).await
+        self.with_setting(&write.setting, move |line, setting| {
+            Round::new(line).write(setting, &level)
+        })
+        .await
     }
 }
 
