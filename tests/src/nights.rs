@@ -186,6 +186,7 @@ impl Morning {
 #[derive(Default)]
 pub struct Recorder {
     pub notifications: parking_lot::Mutex<Vec<String>>,
+    pub pages: parking_lot::Mutex<Vec<std::path::PathBuf>>,
     /// A clone of it is held for as long as the computer is kept awake.
     pub awake: Arc<()>,
     pub is_broken: bool,
@@ -195,6 +196,11 @@ impl service::Host for Recorder {
     fn notify(&self, text: &str) -> Result<(), String> {
         self.notifications.lock().push(text.to_owned());
         if self.is_broken { Err("no desktop".into()) } else { Ok(()) }
+    }
+
+    fn show(&self, page: &std::path::Path) -> Result<(), String> {
+        self.pages.lock().push(page.to_owned());
+        Ok(())
     }
 
     fn keep_awake(&self) -> Result<Box<dyn Send>, String> {

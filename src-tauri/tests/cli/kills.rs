@@ -94,7 +94,6 @@ fn with_real_models(command: &mut Command) {
 }
 
 #[test]
-#[ignore = "needs optimised encoders"]
 fn two_hundred_kills_lose_no_acknowledged_entry_or_rule() {
     let mut trial = Trial {
         desk: Desk::new(),

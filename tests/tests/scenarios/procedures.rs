@@ -88,3 +88,14 @@ async fn only_a_value_of_the_right_kind_gets_into_the_script() {
     run(&rig, "up", &[("n", "3")]).await.unwrap();
     assert_eq!(rig.written(), ["bias 1.1 V", "bias 1.2 V", "bias 1.3 V"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_report_is_handed_to_the_browser() {
+    let (rig, host) =
+        (scenarios::Rig::new(), std::sync::Arc::new(scenarios::nights::Recorder::default()));
+    rig.service.clone().hosted_by(host.clone());
+    let run = rig.run("log the tip is PtIr").await.run;
+    rig.ask(Request::Night(NightRequest::ShowReport(api::Span::Run(run)))).await;
+    let page = std::fs::read_to_string(&host.pages.lock()[0]).unwrap();
+    assert!(page.contains("the tip is PtIr"));
+}

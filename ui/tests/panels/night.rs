@@ -42,6 +42,6 @@ fn a_procedure_is_permitted_rehearsed_run_and_reported() {
     window.click("Start");
     window.until("parked", |window| window.rig.written().last().is_some_and(|it| it == "withdraw"));
     window.click("Alerts and report");
-    window.click("Write the report");
+    window.click("Open the report");
     window.see("night-to-run0002.html");
 }

@@ -52,6 +52,8 @@ pub enum NightRequest {
         span: Span,
         file: Option<PathBuf>,
     },
+    /// The same in the data folder, and then in the system's browser.
+    ShowReport(Span),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ type Report<'a> = &'a (dyn Fn(Loading) + Send + Sync);
 pub enum Error {
     #[error(transparent)]
     Hub(#[from] HubError),
-    #[error("{} is missing or damaged. Run `tipwright models fetch` on that folder again", .0.display())]
+    #[error("{} is missing or damaged. Fetch the models into that folder again", .0.display())]
     Lacking(PathBuf),
     #[error("could not use {}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },

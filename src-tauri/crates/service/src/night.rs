@@ -95,6 +95,15 @@ impl Core {
                 let text = "This is a test. Alerts from Tipwright will reach you here.";
                 return answer(NightResponse::Delivered(self.desk.alerts.deliver(text).await));
             }
+            NightRequest::ShowReport(span) => {
+                let file = self.report(span, None).await?;
+                let page = file.clone();
+                if let Some(Err(cause)) = self.desk.alerts.on_host(move |it| it.show(&page)).await {
+                    let file = file.display();
+                    return Err(failed(format!("Wrote {file}, but cannot open it: {cause}.")));
+                }
+                return answer(NightResponse::Report(file));
+            }
             NightRequest::Report { span, file } => {
                 return answer(NightResponse::Report(self.report(span, file).await?));
             }

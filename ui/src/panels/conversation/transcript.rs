@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use api::{Body, Entry, Outcome, Request, Scope, Status};
+use api::{Body, Entry, FindingKind, IncidentKind, Outcome, Request, Scope, Status};
 use egui::{Color32, Frame, Margin, Ui};
 
 use crate::design::markdown::markdown;
@@ -31,6 +31,9 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
         if groups.len() > SHOWN_CARDS && ui.link(Font::Caption.text("Earlier steps")).clicked() {
             view.links.push(Link::Run(log.run.id, None));
         }
+        let is_verdict =
+            |it: &Entry| matches!(it.body, Body::Finding { about: FindingKind::Tip, .. });
+        let is_tending = log.entries.iter().any(is_verdict);
         for &group in groups.iter().take(SHOWN_CARDS).rev() {
             ui.push_id(group[0].id, |ui| match group {
                 // The first is the request; the others were sent during the run.
@@ -40,6 +43,11 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
                     bubble_ui(ui, text);
                 }
                 [entry] if is_quoted(&entry.body, reply) => {}
+                [entry] if is_tending && is_change_of_tip(&entry.body) => {
+                    let muted = Palette::of(ui).muted;
+                    let words = entry.body.to_string();
+                    widgets::note(ui, muted, icon::INFO, |ui| text::prose(ui, &words, muted));
+                }
                 [entry] if !is_write(entry) => entry_ui(ui, entry, view),
                 writes => writes_ui(ui, writes),
             });
@@ -121,6 +129,12 @@ fn news(reply: &str, entries: &[Entry]) -> String {
         .filter(|line| !listed.contains(*line) && !is_gap(line) && !is_on_a_card(line))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// By a pulse or a poke, which is what a routine that tends the tip is after.
+fn is_change_of_tip(body: &Body) -> bool {
+    matches!(body, Body::Incident { incident: IncidentKind::TipChange, step, .. }
+        if step.starts_with("pulse") || step.starts_with("poke"))
 }
 
 fn is_write(entry: &Entry) -> bool {

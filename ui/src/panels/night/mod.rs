@@ -91,7 +91,7 @@ impl Panel for Night {
             }
             NightRequest::Save { .. } => self.procedures.take(outcome.err()),
             NightRequest::SetWebhook(_) | NightRequest::TestAlert => self.alerts.take(outcome),
-            NightRequest::Report { .. } => {
+            NightRequest::ShowReport(_) => {
                 self.report = Some(outcome.map(|response| match response {
                     Some(NightResponse::Report(file)) => file.display().to_string(),
                     _ => String::new(),
@@ -139,8 +139,8 @@ impl Night {
                 "" => Some(Span::Night),
                 number => number.parse().ok().map(|run| Span::Run(api::RunId(run))),
             };
-            let request = span.map(|span| NightRequest::Report { span, file: None });
-            send_button(ui, widgets::labelled(icon::FILE, "Write the report"), request, view);
+            let request = span.map(NightRequest::ShowReport);
+            send_button(ui, widgets::labelled(icon::FILE, "Open the report"), request, view);
         });
         match &self.report {
             Some(Ok(file)) => {
@@ -171,7 +171,7 @@ fn send_button(ui: &mut Ui, label: String, request: Option<NightRequest>, view: 
 }
 
 fn short_field(ui: &mut Ui, value: &mut String, hint: &str) -> egui::Response {
-    const WIDTH: f32 = 260.0;
+    const WIDTH: f32 = 370.0;
     let edit = widgets::field(TextEdit::singleline(value).font(Font::Code.id()), hint);
     ui.add(edit.desired_width(WIDTH).min_size(egui::vec2(WIDTH, 0.0)))
 }

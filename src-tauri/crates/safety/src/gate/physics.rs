@@ -67,7 +67,8 @@ pub fn check(
         return Err(doubt.into());
     }
     insist(capabilities.actions.contains(&action.kind()), || {
-        "this instrument cannot do it; `tipwright doctor` says what it lacks".into()
+        "this instrument cannot do it; the connection test (`tipwright doctor`) says what it lacks"
+            .into()
     })?;
     capabilities.envelope.iter().try_for_each(|envelope| envelope.admit(action))?;
     let reach = capabilities.scan_range * 0.5;

@@ -132,7 +132,7 @@ impl Alerts {
         self.on_host(|host| host.keep_awake()).await.transpose()
     }
 
-    async fn on_host<T: Send + 'static>(
+    pub async fn on_host<T: Send + 'static>(
         &self,
         call: impl FnOnce(&dyn Host) -> Result<T, String> + Send + 'static,
     ) -> Option<Result<T, String>> {

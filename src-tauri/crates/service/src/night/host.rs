@@ -1,13 +1,16 @@
-//! The computer that Tipwright runs on: its notifications and its sleep.
+//! The computer that Tipwright runs on: its notifications, its browser and its sleep.
 
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
 const APPLICATION: &str = "Tipwright";
 
-/// Both calls may block. An error is the cause, in words.
+/// Each call may block. An error is the cause, in words.
 pub trait Host: Send + Sync {
     fn notify(&self, text: &str) -> Result<(), String>;
+
+    fn show(&self, page: &Path) -> Result<(), String>;
 
     /// Until the result is dropped.
     fn keep_awake(&self) -> Result<Box<dyn Send>, String>;
@@ -26,6 +29,10 @@ impl Host for Desktop {
         notification.appname(APPLICATION).summary(APPLICATION).body(&body);
         notification.timeout(notify_rust::Timeout::Never);
         notification.show().map(drop).map_err(|error| error.to_string())
+    }
+
+    fn show(&self, page: &Path) -> Result<(), String> {
+        opener::open(page).map_err(|error| error.to_string())
     }
 
     /// Windows ties the request to a thread, so it has one of its own.
