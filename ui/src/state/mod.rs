@@ -243,7 +243,7 @@ impl State {
             (Call::Service(Request::Connect), _) => calls.send_once(Request::NextFrame),
             // A write's read-back may have overtaken it.
             (_, Response::Frame(frame)) => {
-                self.bench.next_frame = self.bench.next_frame.or(Some(frame))
+                self.bench.next_frame = self.bench.next_frame.or(Some(frame));
             }
             (_, Response::Imported(report)) => self.set_imported(report, calls),
             (_, Response::Watched(folder)) => self.archive.watched = folder,

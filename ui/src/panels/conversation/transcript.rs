@@ -168,9 +168,9 @@ fn entry_ui(ui: &mut Ui, entry: &Entry, view: &mut View) {
         Body::Notice { .. } | Body::Approval { granted: false, .. } => {
             remark(ui, palette.caution, icon::INFO);
         }
-        Body::Finding { about: api::FindingKind::Reference, .. } => {}
+        Body::Finding { about: FindingKind::Reference, .. } => {}
         Body::Finding {
-            about: api::FindingKind::Suspect | api::FindingKind::Skipped | api::FindingKind::Alert,
+            about: FindingKind::Suspect | FindingKind::Skipped | FindingKind::Alert,
             ..
         } => {
             remark(ui, palette.caution, icon::WARNING);

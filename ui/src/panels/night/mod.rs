@@ -46,7 +46,7 @@ impl Panel for Night {
             form::tabs_ui(ui, "Night", &mut self.tab, &TABS, |_| ());
             match overview {
                 Some(Ok(Response::Night(NightResponse::Overview(overview)))) => {
-                    self.tab_ui(ui, &overview, view)
+                    self.tab_ui(ui, &overview, view);
                 }
                 Some(Err(error)) => widgets::error(ui, &error.message),
                 _ => {}
