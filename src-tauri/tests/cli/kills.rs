@@ -11,7 +11,9 @@ use rand_pcg::Pcg64;
 
 use crate::{Desk, Done, finish};
 
-const KILLS_OF_EACH: usize = 40;
+const KILLS: usize = 200;
+/// A sleep takes seconds, and any other work milliseconds.
+const KILLS_IN_SLEEP: usize = 8;
 const MESSAGES: usize = 4;
 const NOTES: usize = 20;
 
@@ -80,7 +82,9 @@ impl Trial {
         }
 
         self.attempt(Work::Compressing, &["memory", "compress"], "");
-        self.attempt(Work::Sleeping, &["memory", "sleep"], "");
+        if self.kills.get(&Work::Sleeping).is_none_or(|&kills| kills < KILLS_IN_SLEEP) {
+            self.attempt(Work::Sleeping, &["memory", "sleep"], "");
+        }
     }
 }
 
@@ -104,11 +108,12 @@ fn two_hundred_kills_lose_no_acknowledged_entry_or_rule() {
         rules: Vec::new(),
     };
     let mut rounds = 0..400;
-    while trial.kills.values().filter(|&&kills| kills >= KILLS_OF_EACH).count() < 5 {
+    while trial.kills.values().sum::<usize>() < KILLS {
         trial.round(rounds.next().expect("most kills come before the work is done"));
     }
 
-    let Trial { desk, entries, rules, .. } = trial;
+    let Trial { desk, entries, rules, kills, .. } = trial;
+    assert_eq!(kills.values().filter(|&&kills| kills > 0).count(), 5, "{kills:?}");
     desk.json(&["memory", "compress"]);
     desk.json(&["export", "all.jsonl"]);
     let record = fs::read_to_string(desk.0.path().join("all.jsonl")).unwrap();
