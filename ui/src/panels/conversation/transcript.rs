@@ -43,9 +43,14 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
                     bubble_ui(ui, text);
                 }
                 [entry] if is_quoted(&entry.body, reply) => {}
-                [entry] if is_tending && is_change_of_tip(&entry.body) => {
+                // A routine that tends the tip means its pulses and pokes to change it.
+                [Entry { body: Body::Incident { incident, step, evidence, .. }, .. }]
+                    if is_tending
+                        && *incident == IncidentKind::TipChange
+                        && (step.starts_with("pulse") || step.starts_with("poke")) =>
+                {
                     let muted = Palette::of(ui).muted;
-                    let words = entry.body.to_string();
+                    let words = format!("`{step}` changed the tip: {evidence}.");
                     widgets::note(ui, muted, icon::INFO, |ui| text::prose(ui, &words, muted));
                 }
                 [entry] if !is_write(entry) => entry_ui(ui, entry, view),
@@ -129,12 +134,6 @@ fn news(reply: &str, entries: &[Entry]) -> String {
         .filter(|line| !listed.contains(*line) && !is_gap(line) && !is_on_a_card(line))
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-/// By a pulse or a poke, which is what a routine that tends the tip is after.
-fn is_change_of_tip(body: &Body) -> bool {
-    matches!(body, Body::Incident { incident: IncidentKind::TipChange, step, .. }
-        if step.starts_with("pulse") || step.starts_with("poke"))
 }
 
 fn is_write(entry: &Entry) -> bool {

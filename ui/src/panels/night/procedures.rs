@@ -35,7 +35,7 @@ impl Form {
             Grid::new("procedure").show(ui, |ui| {
                 field_row(ui, "Name", &mut self.name, "", "One word");
                 field_row(ui, "From run", &mut self.run, "the script above", "A past run's number");
-                let help = "Such as bias=-1 V; rounds=24. Each stands for $name, or for its value";
+                let help = "Such as bias=-1 V; rounds=24, for $bias and $rounds";
                 field_row(ui, "Parameters", &mut self.parameters, "none", help);
             });
             widgets::controls(ui, |ui| {
