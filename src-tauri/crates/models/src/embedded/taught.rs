@@ -23,10 +23,6 @@ pub(super) const UNTAUGHT: &[(&[&str], &str)] = &[
     (&["i z", "zspectrum", "z spectrum", "z spectroscopy"], "zspectrum 0 pm to 300 pm"),
     (&["gain", "gains"], "gain p 3 pm i 50 nm/s"),
     (&["safetip"], "safetip on threshold 5 nA"),
-    (
-        &["stabilize at", "stabilise at", "stabilized at", "stabilised at"],
-        "spectrum -5 mV to 5 mV stabilize 5 mV, 500 pA",
-    ),
     (&["grid"], "grid 3 x 3: spectrum -1 V to 1 V"),
     (&["along a line"], "line 0 nm, 0 nm to 9 nm, 0 nm points 4: spectrum -1 V to 1 V"),
     (
