@@ -58,14 +58,20 @@ pub enum Range {
 
 impl Range {
     pub const NAMED: [(Self, &str); 3] =
-        [(Self::Full, "All values"), (Self::Most, "Middle 99%"), (Self::Middle, "Middle 90%")];
+        [(Self::Full, "All values"), (Self::Most, "Automatic"), (Self::Middle, "Middle 90%")];
 
-    /// The share that is left out at each end.
-    fn tail(self) -> f32 {
+    fn ends(self, values: &[f32]) -> (f32, f32) {
         match self {
-            Self::Full => 0.0,
-            Self::Most => 0.005,
-            Self::Middle => 0.05,
+            Self::Full => data::value_range(values, 0.0),
+            Self::Middle => data::value_range(values, 0.05),
+            // The middle 99%, but no further from the middle 90% than that is wide.
+            Self::Most => {
+                let (low, high) = data::value_range(values, 0.005);
+                let (inner_low, inner_high) = Self::Middle.ends(values);
+                let reach =
+                    if inner_high > inner_low { inner_high - inner_low } else { high - low };
+                (low.max(inner_low - reach), high.min(inner_high + reach))
+            }
         }
     }
 }
@@ -98,7 +104,7 @@ impl Picture {
                 row.iter_mut().for_each(|value| *value -= median);
             }
         }
-        let mut ends = data::value_range(&values, look.range.tail());
+        let mut ends = look.range.ends(&values);
         if look.levelling != Levelling::Raw {
             values.iter_mut().for_each(|value| *value -= ends.0);
             ends = (0.0, ends.1 - ends.0);
@@ -124,6 +130,13 @@ impl Picture {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_terrace_in_one_corner_leaves_the_rest_its_colours() {
+        let mut values: Vec<f32> = (0..1000).map(|index| (index % 21) as f32).collect();
+        values[..30].fill(235.0);
+        assert!(Range::Most.ends(&values).1 <= 40.0);
+    }
 
     #[test]
     fn levelling_by_lines_takes_out_a_jump_between_them_and_keeps_a_bump() {
