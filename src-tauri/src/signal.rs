@@ -40,14 +40,19 @@ pub fn termination() -> io::Result<impl Future<Output = Ending>> {
     })
 }
 
+/// Windows tells only the window of a logoff or a shutdown.
 #[cfg(windows)]
 pub fn termination() -> io::Result<impl Future<Output = Ending>> {
-    use tokio::signal::windows::{ctrl_c, ctrl_close};
-    let (mut ctrl_c, mut close) = (ctrl_c()?, ctrl_close()?);
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    let (mut ctrl_c, mut ctrl_break, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
     Ok(async move {
-        tokio::select! {
+        let ending = tokio::select! {
             _ = ctrl_c.recv() => Ending::CtrlC,
+            _ = ctrl_break.recv() => Ending::CtrlC,
             _ = close.recv() => Ending::Closed,
-        }
+        };
+        // With nobody listening, a second Ctrl-C would end the program before the tip is safe.
+        std::mem::forget((ctrl_c, ctrl_break, close));
+        ending
     })
 }

@@ -1,9 +1,10 @@
 //! Where the driver's byte streams come from.
 
 use std::io;
+use std::net::SocketAddr;
 
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, lookup_host};
 
 /// A two-way byte stream.
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -39,7 +40,10 @@ impl Connector for Tcp {
     async fn open(&self, offset: u16) -> io::Result<Box<dyn Stream>> {
         let port = self.first_port.checked_add(offset);
         let port = port.ok_or_else(|| io::Error::other("ports end at 65535"))?;
-        let stream = TcpStream::connect((self.host.as_str(), port)).await?;
+        let mut sockets: Vec<_> = lookup_host((self.host.as_str(), port)).await?.collect();
+        // A name may stand for IPv6 first, and Windows takes two seconds over each refusal.
+        sockets.sort_by_key(SocketAddr::is_ipv6);
+        let stream = TcpStream::connect(&*sockets).await?;
         stream.set_nodelay(true)?;
         Ok(Box::new(stream))
     }

@@ -57,16 +57,19 @@ impl LineSettings {
                 Parity::Even => serialport::Parity::Even,
             })
             .flow_control(if self.handshake { FlowControl::Hardware } else { FlowControl::None })
-            // Held until the port is closed, however the process ends.
-            .exclusive(true)
+            // Linux raises it unasked and Windows does not, and some USB boards wait for it.
+            .dtr_on_open(true)
             .timeout(READ_SLICE))
     }
 
+    /// The port is ours alone until it is closed, however the process ends.
     fn open(self, port: &str) -> io::Result<Box<dyn SerialPort>> {
         self.builder(port).map_err(io::Error::other)?.open().map_err(|error| {
             let advice = match error.kind() {
+                // On Windows this stands for a port that does not exist, too.
                 serialport::ErrorKind::NoDevice => {
-                    "Another program, or another Tipwright, may have it open"
+                    "Another program, or another Tipwright, may have it open. \
+                     `tipwright ports` lists the ports"
                 }
                 serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => {
                     "Your account needs access to it (on Linux, the `dialout` or `uucp` group)"
