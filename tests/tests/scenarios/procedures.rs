@@ -57,6 +57,23 @@ async fn what_a_model_did_runs_again_after_a_restart_with_other_values() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_typed_script_is_saved_from_its_run_only_if_it_went_ahead() {
+    let rig = Rig::new();
+    let read = ProcedureSource::Run(rig.run("read").await.run);
+    assert_eq!(save(&rig, "look", read, &[]).await.unwrap(), "read");
+    for (answer, script) in [
+        (api::Answer::No, "bias 2 V"),
+        (api::Answer::Unattended, "bias 2 V"),
+        (api::Answer::Yes, "bias 12 V"),
+    ] {
+        *rig.answer.lock() = Some(answer);
+        let past = ProcedureSource::Run(rig.run(script).await.run);
+        let error = save(&rig, "no", past, &[]).await.unwrap_err();
+        assert!(error.message.contains("ran no script"), "{answer:?}: {error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_a_value_of_the_right_kind_gets_into_the_script() {
     let rig = Rig::new();
     let text = |script: &str| ProcedureSource::Script(script.into());

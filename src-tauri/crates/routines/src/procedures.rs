@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use journal::Journal;
-use record::{Body, Entry, Parameter, Procedure, RunId};
+use record::{Body, Entry, Mode, Parameter, Procedure, Run, RunId, Status};
 use script::{Script, spelling};
 
 use crate::values::Value;
@@ -81,9 +81,9 @@ pub fn bind(procedure: &Procedure, given: &[Parameter]) -> Result<Script, Error>
     filled(&procedure.script, &values)
 }
 
-/// What a run set out to do: the plans that went ahead, or else the script that was typed.
+/// The plans of a run that went ahead. One that was declined or refused is no part of it.
 pub fn script_of_run(journal: &Journal, run: RunId) -> Result<String, Error> {
-    let request = journal.run(run)?.ok_or(journal::Error::NoRun(run))?.request;
+    let Run { request, mode, status, .. } = journal.run(run)?.ok_or(journal::Error::NoRun(run))?;
     let (mut scripts, mut proposed) = (Vec::new(), None);
     for Entry { body, .. } in journal.entries(run)? {
         match body {
@@ -98,10 +98,13 @@ pub fn script_of_run(journal: &Journal, run: RunId) -> Result<String, Error> {
             _ => {}
         }
     }
-    match (scripts.is_empty(), request.parse::<Script>()) {
-        (false, _) => Ok(scripts.join("; ")),
-        (true, Ok(typed)) => Ok(typed.to_string()),
-        (true, Err(_)) => Err(Mistake(format!("Run {run} ran no script.")).into()),
+    if !scripts.is_empty() {
+        return Ok(scripts.join("; "));
+    }
+    // A typed script that needs no approval, such as `read`, leaves none of those signs.
+    match request.parse::<Script>() {
+        Ok(typed) if (mode, status) == (Mode::Agent, Status::Done) => Ok(typed.to_string()),
+        _ => Err(Mistake(format!("Run {run} ran no script.")).into()),
     }
 }
 
