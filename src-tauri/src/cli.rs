@@ -17,22 +17,22 @@ mod progress;
 mod provider;
 mod session;
 mod setup;
+mod simulator;
 mod views;
 mod working;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use api::{ArchiveRequest, Error, Request};
+use api::{ArchiveRequest, Error, Request, failed, usage};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use service::{Access, Choices, Config, InstrumentSpec, Service};
 use tokio::runtime::Runtime;
 
 use crate::window;
-use args::{Args, Command, Options, ServiceCommand, SimArgs};
-use exit::{Exit, failed, usage};
+use args::{Args, Command, Options, ServiceCommand};
+use exit::Exit;
 pub use input::read_file;
 use output::{Output, note};
 use session::Session;
@@ -47,10 +47,10 @@ pub fn main() -> ExitCode {
     let exit = runtime.and_then(|runtime| {
         let exit = match command {
             None => open_window(&options, &matches, &runtime),
-            Some(Command::Sim(args)) => runtime.block_on(serve_simulator(args, options.json)),
+            Some(Command::Sim(args)) => runtime.block_on(simulator::serve(args, options.json)),
             Some(Command::Inspect(args)) => inspect::run(args, options.json),
             Some(Command::Device(command)) => runtime.block_on(devices::run(command, &options)),
-            Some(Command::Doctor(command)) => runtime.block_on(doctor::run(command, &options)),
+            Some(Command::Doctor) => runtime.block_on(doctor::run(&options)),
             Some(Command::Gallery(command)) => runtime.block_on(gallery::run(command, &options)),
             Some(Command::Night(command)) => runtime.block_on(night::run(command, &options)),
             Some(Command::Provider(command)) => runtime.block_on(provider::run(command, &options)),
@@ -121,6 +121,14 @@ async fn run(command: ServiceCommand, options: &Options) -> Result<Exit> {
     attend(service, options, writes, work).await
 }
 
+/// For a command that is one request and its response.
+async fn ask_once(options: &Options, access: Access, request: Request) -> Result<Exit> {
+    with_session(options, access, async |session, output| {
+        commands::once(request, session, output).await
+    })
+    .await
+}
+
 /// Opens the service, does `work` with it, and shuts it down.
 async fn with_session(
     options: &Options,
@@ -143,20 +151,4 @@ async fn attend(
         session.ask(Request::Shutdown).await?;
     }
     Ok(exit)
-}
-
-async fn serve_simulator(args: SimArgs, json: bool) -> Result<Exit> {
-    let SimArgs { port, speed, seed, surface, conditions, tip, beside } = args;
-    let config = sim::Config { seed, speed, surface, tip, conditions };
-    let clock = Arc::new(drivers::TokioClock::new());
-    let simulator = sim::Simulator::new(config, clock);
-    let _server = (simulator.serve(port).await)
-        .map_err(|cause| failed(format!("Cannot serve the simulator: {cause}.")))?;
-    let address = format!("nanonis://127.0.0.1:{port}");
-    Output::new(json).print(
-        &serde_json::json!({ "instrument": address, "simulated": true }),
-        &format!("Simulating a microscope at {address}. Ctrl-C ends it."),
-    )?;
-    let _beside = beside.serve(config, port, json)?;
-    std::future::pending().await
 }

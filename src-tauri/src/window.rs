@@ -1,12 +1,11 @@
 //! The Tauri shell: it serves the embedded page and carries requests and events between the page
 //! and the service. All that is drawn is in the `ui` crate.
 
-mod choose;
-mod files;
+mod dialogs;
 
 use std::borrow::Cow;
 
-use api::{Connection, Error, ErrorKind, Event, GalleryResponse, Request, Response, Update};
+use api::{Connection, Error, Event, GalleryResponse, Request, Response, Update, failed};
 use service::Service;
 use tauri::ipc::{self, Channel, InvokeResponseBody, IpcResponse};
 use tauri::utils::assets::{AssetKey, AssetsIter, CspHash};
@@ -29,15 +28,7 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
     let app = tauri::Builder::default()
         .manage(service)
         .manage(Shutdown::new())
-        .invoke_handler(tauri::generate_handler![
-            request,
-            follow,
-            files::import_rules,
-            files::export_rules,
-            files::pick_measurement,
-            files::export_measurement,
-            choose::choose
-        ])
+        .invoke_handler(tauri::generate_handler![request, follow, dialogs::dialog])
         .build(tauri::generate_context!(assets = Page))?;
 
     let handle = app.handle().clone();
@@ -92,7 +83,7 @@ async fn close(app: AppHandle) {
 async fn request(service: State<'_, Service>, request: Request) -> Result<ipc::Response, Error> {
     Ok(ipc::Response::new(match service.handle(request).await? {
         Response::Gallery(GalleryResponse::File(bytes)) => InvokeResponseBody::Raw(bytes),
-        response => response.body().map_err(|cause| failed(cause.to_string()))?,
+        response => response.body().map_err(failed)?,
     }))
 }
 
@@ -147,10 +138,6 @@ fn show_connection_in_title(window: &Window, update: &Update) {
     if let Err(error) = window.set_title(&format!("Tipwright - {state}")) {
         tracing::warn!(%error, "setting the window's title");
     }
-}
-
-fn failed(message: String) -> Error {
-    Error { kind: ErrorKind::Failed, message }
 }
 
 /// The page's files, compiled in.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use api::{Event, Response, Update};
+use api::{Dialog, Event, Response, Update};
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Ui};
 
 use crate::design;
@@ -52,11 +52,14 @@ impl App {
             let is_taken = self.tell_panels(&incoming);
             match incoming {
                 Incoming::Reply(_, Err(_)) if is_taken => {}
-                Incoming::Reply(Call::PickMeasurement, Ok(Response::Text(file))) => {
+                Incoming::Reply(
+                    Call::Dialog(Dialog::PickMeasurement),
+                    Ok(Response::Text(file)),
+                ) => {
                     self.state.gallery.forget(&file);
                     self.follow(Link::File(file));
                 }
-                Incoming::Reply(Call::Choose(api::Choice::ModelFile), Ok(Response::Text(file))) => {
+                Incoming::Reply(Call::Dialog(Dialog::PickModel), Ok(Response::Text(file))) => {
                     self.follow(Link::ModelFile(file));
                 }
                 incoming => self.state.apply(incoming, &mut self.calls),

@@ -1,6 +1,6 @@
 //! The window's one link to the service.
 
-use api::{Error, Request, Response, Update};
+use api::{Dialog, Error, Request, Response, Update};
 
 /// Neither method blocks. An implementation asks egui to repaint when something arrives.
 pub trait Transport {
@@ -13,24 +13,18 @@ pub trait Transport {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Call {
     Service(Request),
-    /// Lets the operator choose a file, and adds its rules: [`Response::Rules`].
-    ImportRules,
-    /// Lets the operator choose a file, and saves the rules: its path as [`Response::Text`].
-    ExportRules,
-    /// Lets the operator choose files, and answers as that [`api::ArchiveRequest`] does.
-    Choose(api::Choice),
-    /// Lets the operator choose a scan or a spectrum: its path as [`Response::Text`].
-    PickMeasurement,
-    /// Lets the operator name a new file, and answers as [`api::GalleryRequest::Export`] does.
-    ExportMeasurement {
-        file: String,
-        channel: Option<String>,
-    },
+    Dialog(Dialog),
 }
 
 impl From<Request> for Call {
     fn from(request: Request) -> Self {
         Self::Service(request)
+    }
+}
+
+impl From<Dialog> for Call {
+    fn from(dialog: Dialog) -> Self {
+        Self::Dialog(dialog)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
-use api::{Error, ErrorKind, Event, GalleryResponse, Response, Update};
+use api::{Error, Event, GalleryResponse, Response, Update, failed};
 use eframe::web::storage::{local_storage_get, local_storage_set};
 use eframe::web_sys::HtmlCanvasElement;
 use eframe::web_sys::js_sys::{ArrayBuffer, JSON, Object, Reflect, Uint8Array};
@@ -78,7 +78,7 @@ impl Shell {
         });
         spawn_local(async move {
             let feed = Channel::new(on_update.into_js_value());
-            if let Err(error) = call("follow", Some(("feed", feed.into()))).await {
+            if let Err(error) = call("follow", "feed", &feed).await {
                 caller.deliver(Incoming::Fault(error.message));
             }
         });
@@ -121,17 +121,10 @@ fn read_update(update: &JsValue) -> Result<Update, String> {
 }
 
 async fn perform(asked: &Call) -> Result<Response, Error> {
-    let (command, argument) = match asked {
-        Call::Service(request) => ("request", Some(("request", to_js(request)?))),
-        Call::Choose(choice) => ("choose", Some(("choice", to_js(choice)?))),
-        Call::ImportRules => ("import_rules", None),
-        Call::ExportRules => ("export_rules", None),
-        Call::PickMeasurement => ("pick_measurement", None),
-        Call::ExportMeasurement { file, channel } => {
-            ("export_measurement", Some(("shown", to_js(&(file, channel))?)))
-        }
+    let answer = match asked {
+        Call::Service(request) => call("request", "request", &to_js(request)?).await?,
+        Call::Dialog(dialog) => call("dialog", "dialog", &to_js(dialog)?).await?,
     };
-    let answer = call(command, argument).await?;
     match bytes_of(&answer) {
         Some(bytes) => Ok(Response::Gallery(GalleryResponse::File(bytes))),
         None => from_js(&answer).map_err(failed),
@@ -144,16 +137,14 @@ fn bytes_of(value: &JsValue) -> Option<Vec<u8>> {
     is_raw.then(|| Uint8Array::new(value).to_vec())
 }
 
-async fn call(command: &str, argument: Option<(&str, JsValue)>) -> Result<JsValue, Error> {
+async fn call(command: &str, parameter: &str, value: &JsValue) -> Result<JsValue, Error> {
     let arguments = Object::new();
-    if let Some((name, value)) = argument {
-        Reflect::set(&arguments, &name.into(), &value).map_err(|e| thrown(&e))?;
-    }
+    Reflect::set(&arguments, &parameter.into(), value).map_err(|e| thrown(&e))?;
     invoke(command, arguments.into()).await.map_err(|e| thrown(&e))
 }
 
 fn to_js(value: &impl serde::Serialize) -> Result<JsValue, Error> {
-    let json = serde_json::to_string(value).map_err(|cause| failed(cause.to_string()))?;
+    let json = serde_json::to_string(value).map_err(failed)?;
     JSON::parse(&json).map_err(|e| thrown(&e))
 }
 
@@ -166,8 +157,4 @@ fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, String> {
 fn thrown(value: &JsValue) -> Error {
     from_js(value)
         .unwrap_or_else(|_| failed(value.as_string().unwrap_or_else(|| format!("{value:?}"))))
-}
-
-fn failed(message: String) -> Error {
-    Error { kind: ErrorKind::Failed, message }
 }

@@ -1,6 +1,7 @@
 //! Measurement files, their exports, and what can be measured from them. Bytes in, bytes out: it
 //! opens nothing, and builds for wasm.
 
+mod color_range;
 mod crop;
 pub mod dat;
 mod describe;
@@ -19,12 +20,12 @@ mod selection;
 mod stats;
 pub mod sxm;
 
+pub use color_range::ColorRange;
 pub use crop::thinned;
 pub use describe::describe;
 pub use error::Error;
 pub use export::Export;
 pub use file::{DataFile, Format, Header, Shape, Signal, Value};
-pub use fourier::{Complex32, Fourier};
 pub use level::level;
 pub use measure::{Conductance, Lattice, Measurements, Onset, Symmetry, Tip, Topography, Verdict};
 pub use read::{MAX_FILE_BYTES, read, read_some};

@@ -3,9 +3,10 @@
 use spm::{Frame, Point};
 
 use crate::field::Field;
+use crate::fourier::{Complex32, Fourier};
 use crate::level::remove_tilt;
 use crate::stats::centre_and_spread;
-use crate::{Complex32, DataFile, Error, Fourier, Selection};
+use crate::{DataFile, Error, Selection};
 
 /// Below this share of the frame, chance alone makes two images alike.
 const LEAST_OVERLAP: f32 = 0.3;

@@ -127,7 +127,7 @@ impl DataFile {
     }
 
     /// An oscillation's amplitude is in metres too, and is no height.
-    pub(crate) fn is_height(&self, signal: &Signal) -> bool {
+    pub fn is_height(&self, signal: &Signal) -> bool {
         signal.unit == "m" && (signal.name == "Z" || self.format == Format::Gsf)
     }
 

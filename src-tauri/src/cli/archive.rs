@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use api::{ArchiveRequest, Request, Response, RunId};
+use api::{ArchiveRequest, Request, Response, RunId, usage};
 
 use super::Result;
-use super::exit::{Exit, usage};
+use super::exit::Exit;
 use super::output::{Output, note};
 use super::session::Session;
 
@@ -61,7 +61,6 @@ impl ArchiveCommand {
             note("Ctrl-C ends it.");
             session.ask(Request::Archive(ArchiveRequest::KeepUp)).await?;
         }
-        let is_partial = matches!(response, Response::Imported(it) if !it.problems.is_empty());
-        Ok(if is_partial { Exit::Failed } else { Exit::Done })
+        Ok(Exit::of(&response))
     }
 }

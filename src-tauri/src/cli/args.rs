@@ -10,6 +10,7 @@ use strum::VariantNames;
 
 use super::archive::ArchiveCommand;
 use super::inspect::InspectArgs;
+use super::simulator::SimArgs;
 
 const SCOPES: &[&str] = &["microscope", "sample", "tip"];
 
@@ -65,8 +66,8 @@ pub enum Command {
     Night(super::night::NightCommand),
     #[command(flatten)]
     Gallery(super::gallery::GalleryCommand),
-    #[command(flatten)]
-    Doctor(super::doctor::DoctorCommand),
+    /// Test the connection by reading only: what works, and what to confirm on site
+    Doctor,
     #[command(flatten)]
     Device(super::devices::DeviceCommand),
 }
@@ -217,30 +218,6 @@ pub enum MemoryCommand {
     Retract { id: u32 },
     /// Make a superseded or retracted memo current again
     Restore { id: u32 },
-}
-
-#[derive(clap::Args)]
-pub struct SimArgs {
-    /// The first of four ports
-    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=65532))]
-    pub port: u16,
-    /// How many times faster than real time, or `max`
-    #[arg(long, value_name = "N|max", default_value_t)]
-    pub speed: sim::Speed,
-    /// Decides the landscape, the noise and all luck
-    #[arg(long, value_name = "N", default_value_t = sim::Config::default().seed)]
-    pub seed: u64,
-    /// Au(111), Cu(111) with CO, or Si(111)-7×7
-    #[arg(long, default_value_t, value_parser = one_of::<sim::Surface>(sim::Surface::VARIANTS))]
-    pub surface: sim::Surface,
-    /// How much drifts and creeps; a night also changes the tip and upsets the link
-    #[arg(long, default_value_t, value_parser = one_of::<sim::Conditions>(sim::Conditions::NAMES))]
-    pub conditions: sim::Conditions,
-    /// The tip at the start
-    #[arg(long, default_value_t, value_parser = one_of::<sim::TipState>(sim::TipState::VARIANTS))]
-    pub tip: sim::TipState,
-    #[command(flatten)]
-    pub beside: super::devices::SimDevices,
 }
 
 impl ServiceCommand {

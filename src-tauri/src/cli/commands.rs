@@ -1,19 +1,18 @@
 //! From a command to its requests.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use api::{Request, Response, RuleId, RunId, Status};
+use api::{Request, Response, RuleId, RunId, failed};
 use serde_json::json;
+use service::write_new_file;
 
+use super::Result;
 use super::archive::ArchiveCommand;
 use super::args::{RulesCommand, ServiceCommand};
-use super::exit::{Exit, failed, usage};
-use super::input::read_file;
-use super::output::{Output, note};
+use super::exit::Exit;
+use super::input::{read_file, script_from};
+use super::output::Output;
 use super::session::Session;
-use super::{Result, views};
 
 const STANDARD_INPUT: &str = "-";
 
@@ -35,7 +34,7 @@ pub fn prepare(command: ServiceCommand) -> Result<Job> {
         }
         Command::Say { text, mode } => Request::Say { text, mode },
         Command::Do { script, file, dry_run, suspend } => {
-            let script = file.as_deref().map(read_file).transpose()?.or(script).unwrap_or_default();
+            let script = script_from(file, script)?;
             let suspend = suspend.into_iter().map(RuleId).collect();
             if dry_run {
                 Request::DryRun { script, suspend }
@@ -63,7 +62,7 @@ pub fn prepare(command: ServiceCommand) -> Result<Job> {
             return Ok(Job::Queries { filter: filter.into(), limit });
         }
         Command::Recall { query, limit, filter } => {
-            Request::Search { query, filter: filter.into(), limit }
+            Request::Recall { query, filter: filter.into(), limit }
         }
         Command::Archive(command) => return Ok(Job::Archive(command)),
         Command::Approval { level } => return Ok(Job::Approval(level)),
@@ -76,14 +75,14 @@ pub fn prepare(command: ServiceCommand) -> Result<Job> {
 
 pub async fn carry_out(job: Job, session: &mut Session, output: &mut Output) -> Result<Exit> {
     match job {
-        Job::Once(request) => return once(request, session, output).await.map(Exit::from),
+        Job::Once(request) => return once(request, session, output).await,
         Job::Conversation(mode) => return converse(mode, session, output).await,
         Job::Archive(command) => return command.carry_out(session, output).await,
         Job::Queries { filter, limit } => {
             while !output.is_closed
                 && let Some(query) = session.next_line().await?
             {
-                once(Request::Search { query, filter: filter.clone(), limit }, session, output)
+                once(Request::Recall { query, filter: filter.clone(), limit }, session, output)
                     .await?;
             }
         }
@@ -106,16 +105,10 @@ pub async fn carry_out(job: Job, session: &mut Session, output: &mut Output) -> 
     Ok(Exit::Done)
 }
 
-async fn once(request: Request, session: &mut Session, output: &mut Output) -> Result<Status> {
-    use Request::{Do, DryRun, Runs, Say};
-    if matches!(request, Say { .. } | Do { .. } | DryRun { .. } | Runs { .. })
-        && let Some(recovery) = session.snapshot().await?.recovery
-    {
-        note(views::recovery(&recovery));
-    }
+pub async fn once(request: Request, session: &mut Session, output: &mut Output) -> Result<Exit> {
     let response = session.ask(request).await?;
     output.response(&response)?;
-    Ok(if let Response::Finished(report) = response { report.status } else { Status::Done })
+    Ok(Exit::of(&response))
 }
 
 /// Exits as the first run that was not done. The next line may answer a question or a refusal, but
@@ -133,22 +126,12 @@ async fn converse(
         if text.trim().is_empty() {
             continue;
         }
-        let status = once(Request::Say { text, mode }, session, output).await;
-        let exit = status.map_or_else(|error| Exit::report(&error), Exit::from);
+        let exit = once(Request::Say { text, mode }, session, output).await;
+        let exit = exit.unwrap_or_else(|error| Exit::report(&error));
         first_trouble = first_trouble.or((exit != Exit::Done).then_some(exit));
         if matches!(exit, Exit::Failed | Exit::Usage) && !session.has_terminal() {
             break;
         }
     }
     Ok(first_trouble.unwrap_or(Exit::Done))
-}
-
-pub fn write_new_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let problem = |cause| format!("Cannot write {}: {cause}.", path.display());
-    let mut file = File::create_new(path).map_err(|cause| usage(problem(cause)))?;
-    file.write_all(content.as_ref()).map_err(|cause| {
-        // Half of a lab's rules must not pass for all of them.
-        let _ = std::fs::remove_file(path);
-        failed(problem(cause))
-    })
 }

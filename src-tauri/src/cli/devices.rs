@@ -4,12 +4,11 @@ use api::spm::device::{DeviceState, Surroundings};
 use api::{DeviceRequest, DeviceResponse, Request};
 use serde_json::{Value, json};
 use service::Access;
-use sim::serial::{LakeShore, RedPanda, Served, Tpg};
 
 use super::args::Options;
-use super::exit::{Exit, failed};
+use super::exit::Exit;
 use super::output::Output;
-use super::{Result, with_session};
+use super::{Result, ask_once};
 
 #[derive(clap::Subcommand)]
 pub enum DeviceCommand {
@@ -45,17 +44,6 @@ pub enum Edit {
     Remove { name: String },
 }
 
-/// What `tipwright sim` serves beside the Nanonis.
-#[derive(clap::Args)]
-pub struct SimDevices {
-    /// Also serve a second microscope, a Red Panda, on a pseudo-terminal
-    #[arg(long)]
-    serial: bool,
-    /// Also serve a Lake Shore 336 and a Pfeiffer TPG, on the two ports after the four
-    #[arg(long)]
-    devices: bool,
-}
-
 pub async fn run(command: DeviceCommand, options: &Options) -> Result<Exit> {
     let request = match command {
         DeviceCommand::Ports => DeviceRequest::Ports,
@@ -72,11 +60,7 @@ pub async fn run(command: DeviceCommand, options: &Options) -> Result<Exit> {
     };
     let writes = matches!(request, DeviceRequest::Add { .. } | DeviceRequest::Remove { .. });
     let access = if writes { Access::Write } else { Access::Read };
-    with_session(options, access, async |session, output| {
-        output.response(&session.ask(Request::Device(request)).await?)?;
-        Ok(Exit::Done)
-    })
-    .await
+    ask_once(options, access, Request::Device(request)).await
 }
 
 pub fn print(response: &DeviceResponse, output: &mut Output) -> Result<()> {
@@ -117,37 +101,4 @@ fn device(state: &DeviceState, output: &mut Output) -> Result<()> {
     lines.extend(Surroundings(vec![state.clone()]).lines());
     lines.extend(settings.map(|(setting, span)| format!("`device {setting} = ...` takes {span}")));
     output.print(&json, &lines.join("\n  "))
-}
-
-impl SimDevices {
-    /// Says where each is. They are served until the result is dropped.
-    pub fn serve(&self, config: sim::Config, port: u16, json: bool) -> Result<impl Sized + use<>> {
-        let cannot = |what: &str, cause| failed(format!("Cannot serve the {what}: {cause}."));
-        let after = |offset| {
-            port.checked_add(offset).ok_or_else(|| failed("The devices need two more ports."))
-        };
-        let mut output = Output::new(json);
-        let (mut microscope, mut devices) = (None, None);
-        if self.serial {
-            let served = Served::on_pseudo_terminal(RedPanda::new(config));
-            let served = microscope.insert(served.map_err(|cause| cannot("Red Panda", cause))?);
-            let address = served.address();
-            let line = format!("Simulating a Red Panda at {address}.");
-            output.print(&json!({ "instrument": address, "simulated": true }), &line)?;
-        }
-        if self.devices {
-            let cryostat = Served::on_tcp(LakeShore::new(config.seed), after(4)?);
-            let cryostat = cryostat.map_err(|cause| cannot("Lake Shore", cause))?;
-            let gauge = Served::on_tcp(Tpg::new(config.seed), after(5)?);
-            let gauge = gauge.map_err(|cause| cannot("TPG", cause))?;
-            for (profile, address) in
-                [("lakeshore-336", cryostat.address()), ("pfeiffer-tpg", gauge.address())]
-            {
-                let json = json!({ "profile": profile, "address": address, "simulated": true });
-                output.print(&json, &format!("Simulating a {profile} at {address}."))?;
-            }
-            devices = Some((cryostat, gauge));
-        }
-        Ok((microscope, devices))
-    }
 }

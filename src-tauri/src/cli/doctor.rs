@@ -1,34 +1,19 @@
 //! A first, read-only contact with an instrument.
 
-use api::{DoctorRequest, DoctorResponse, Examination, Request, Response};
+use api::{Examination, Request};
 use serde_json::json;
 use service::Access;
 
 use super::args::Options;
 use super::exit::Exit;
 use super::output::Output;
-use super::{Result, with_session};
+use super::{Result, ask_once};
 
-#[derive(clap::Subcommand)]
-pub enum DoctorCommand {
-    /// Test the connection by reading only: what works, and what to confirm on site
-    Doctor,
+pub async fn run(options: &Options) -> Result<Exit> {
+    ask_once(options, Access::Read, Request::Examine { instrument: None }).await
 }
 
-pub async fn run(DoctorCommand::Doctor: DoctorCommand, options: &Options) -> Result<Exit> {
-    with_session(options, Access::Read, async |session, output| {
-        let request = Request::Doctor(DoctorRequest::Examine { instrument: None });
-        let response = session.ask(request).await?;
-        output.response(&response)?;
-        Ok(match response {
-            Response::Doctor(DoctorResponse::Examined(it)) if it.is_usable() => Exit::Done,
-            _ => Exit::Failed,
-        })
-    })
-    .await
-}
-
-pub fn print(DoctorResponse::Examined(it): &DoctorResponse, output: &mut Output) -> Result<()> {
+pub fn print(it: &Examination, output: &mut Output) -> Result<()> {
     let json = json!({
         "instrument": it.instrument,
         "usable": it.is_usable(),

@@ -1,8 +1,8 @@
-//! Exit codes, and the errors that the command line itself raises.
+//! Exit codes.
 
 use std::process::ExitCode;
 
-use api::{Error, ErrorKind, Status};
+use api::{Error, ErrorKind, NightResponse, ProviderResponse, Response, Status};
 
 use super::output::note;
 
@@ -16,6 +16,22 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// A response may tell of work that went wrong.
+    pub fn of(response: &Response) -> Self {
+        let is_done = match response {
+            Response::Finished(report) => return report.status.into(),
+            Response::Night(NightResponse::Rehearsal(rehearsal)) => return rehearsal.status.into(),
+            Response::Night(NightResponse::Delivered(all)) => {
+                all.iter().all(|it| it.failure.is_none())
+            }
+            Response::Provider(ProviderResponse::Tested(test)) => test.calls_tools,
+            Response::Examined(examination) => examination.is_usable(),
+            Response::Imported(report) => report.problems.is_empty(),
+            _ => true,
+        };
+        if is_done { Self::Done } else { Self::Failed }
+    }
+
     pub fn report(error: &Error) -> Self {
         note(error);
         match error.kind {
@@ -44,12 +60,4 @@ impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(exit as u8)
     }
-}
-
-pub fn failed(message: impl Into<String>) -> Error {
-    Error { kind: ErrorKind::Failed, message: message.into() }
-}
-
-pub fn usage(message: impl Into<String>) -> Error {
-    Error { kind: ErrorKind::Usage, message: message.into() }
 }

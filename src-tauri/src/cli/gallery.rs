@@ -9,7 +9,7 @@ use service::Access;
 use super::args::Options;
 use super::exit::Exit;
 use super::output::Output;
-use super::{Result, views, with_session};
+use super::{Result, ask_once, views};
 
 #[derive(clap::Subcommand)]
 pub enum GalleryCommand {
@@ -45,11 +45,7 @@ pub async fn run(command: GalleryCommand, options: &Options) -> Result<Exit> {
         }
         GalleryCommand::Map => GalleryRequest::Sites,
     };
-    with_session(options, Access::Read, async |session, output| {
-        output.response(&session.ask(Request::Gallery(request)).await?)?;
-        Ok(Exit::Done)
-    })
-    .await
+    ask_once(options, Access::Read, Request::Gallery(request)).await
 }
 
 pub fn print(response: &GalleryResponse, output: &mut Output) -> Result<()> {

@@ -2,13 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 
+use api::usage;
 use tokio::sync::mpsc;
 
 use super::Result;
-use super::exit::usage;
 
 const MOST_BYTES: u64 = 1 << 20;
 
@@ -16,6 +16,11 @@ pub fn read_file(path: &Path) -> Result<String> {
     File::open(path)
         .and_then(|file| within_limit(file, |file| io::read_to_string(file)))
         .map_err(|cause| usage(format!("Cannot read {}: {cause}.", path.display())))
+}
+
+/// For the commands that take a script either way.
+pub fn script_from(file: Option<PathBuf>, argument: Option<String>) -> Result<String> {
+    file.map_or(Ok(argument.unwrap_or_default()), |file| read_file(&file))
 }
 
 /// Stops reading at the limit, since a pipe or a device has no size to ask for.

@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use api::usage;
 use data::{DataFile, Export, MAX_FILE_BYTES, Measurements, Region, Selection, Signal};
 use serde_json::{Value, json};
+use service::write_new_file;
 use strum::VariantNames;
 
 use super::Result;
 use super::args::one_of;
-use super::commands::write_new_file;
-use super::exit::{Exit, usage};
+use super::exit::Exit;
 use super::output::{Output, note};
 
 #[derive(clap::Args)]
@@ -51,10 +52,7 @@ pub fn run(
 }
 
 fn export_format(out: &Path) -> Result<Export> {
-    let format = out.extension().and_then(|extension| extension.to_str()?.parse().ok());
-    format.ok_or_else(|| {
-        usage(format!("Cannot export {}: end its name in .gsf, .png or .csv.", out.display()))
-    })
+    Export::of(out).map_err(|cause| usage(format!("Cannot export {}: {cause}.", out.display())))
 }
 
 fn load(path: &Path) -> io::Result<Vec<u8>> {

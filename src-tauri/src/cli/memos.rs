@@ -9,7 +9,7 @@ use serde_json::json;
 use super::Result;
 use super::args::MemoryCommand;
 use super::output::Output;
-use super::views::{local, mark};
+use super::views::{mark, minute};
 
 pub fn request(command: MemoryCommand) -> Request {
     use MemoryCommand as Command;
@@ -63,7 +63,7 @@ fn text(memo: &Memo) -> String {
         Wording::Operator => ", your correction",
     };
     let place = origin.run.map_or("imported".into(), |run| format!("run {run}"));
-    let (at, simulated) = (local(origin.at, "%Y-%m-%d %H:%M"), mark(origin.simulated));
+    let (at, simulated) = (minute(origin.at), mark(origin.simulated));
     format!(
         "{id}. {state}{summary}\n   {kind}, {place}, entry {}, {at}{simulated}{wording}; topic: {}",
         origin.entry, topic.title

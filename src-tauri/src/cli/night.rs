@@ -4,7 +4,7 @@ mod args;
 
 use api::{
     Delivery, NightRequest, NightResponse, Overview, Permission, Procedure, ProcedureSource,
-    Rehearsal, Request, Response, RunId, Secret, Span, Status, Unfinished, Work,
+    Rehearsal, Request, Response, RunId, Secret, Span, Unfinished, Work, usage,
 };
 use serde_json::json;
 use service::Access;
@@ -12,8 +12,8 @@ use service::Access;
 pub use self::args::NightCommand;
 use self::args::{AlertsCommand, ProceduresCommand, WorkArgs};
 use super::args::Options;
-use super::exit::{Exit, usage};
-use super::input::read_file;
+use super::exit::Exit;
+use super::input::script_from;
 use super::output::{Output, note};
 use super::session::Session;
 use super::{Result, views, with_session};
@@ -49,17 +49,12 @@ pub async fn run(command: NightCommand, options: &Options) -> Result<Exit> {
             let address = session.next_line().await?.unwrap_or_default();
             request = NightRequest::SetWebhook(Some(Secret(address)));
         }
-        if matches!(request, NightRequest::Start { .. })
-            && let Some(recovery) = session.snapshot().await?.recovery
-        {
-            note(views::recovery(&recovery));
-        }
         let response = session.ask(Request::Night(request)).await?;
         match &response {
             Response::Night(NightResponse::Overview(overview)) => show(overview, &part, output)?,
             other => output.response(other)?,
         }
-        Ok(exit(&response))
+        Ok(Exit::of(&response))
     };
     with_session(options, if needs_no_lock { Access::Read } else { Access::Write }, work).await
 }
@@ -73,10 +68,9 @@ fn prepare(command: NightCommand) -> Result<(NightRequest, Part)> {
             Some(ProceduresCommand::Show { name }) => (Ask::Overview, Part::Procedure(name)),
             Some(ProceduresCommand::Remove { name }) => (Ask::Remove { name }, Part::Procedures),
             Some(ProceduresCommand::Save { name, script, file, run, parameters, replace }) => {
-                let text = file.as_deref().map(read_file).transpose()?.or(script);
                 let source = match run {
                     Some(run) => ProcedureSource::Run(RunId(run)),
-                    None => ProcedureSource::Script(text.unwrap_or_default()),
+                    None => ProcedureSource::Script(script_from(file, script)?),
                 };
                 (Ask::Save { name, source, parameters, replace }, Part::All)
             }
@@ -113,23 +107,9 @@ fn prepare(command: NightCommand) -> Result<(NightRequest, Part)> {
 }
 
 fn work(WorkArgs { script, file, procedure, values, .. }: WorkArgs) -> Result<Work> {
-    let text = file.as_deref().map(read_file).transpose()?.or(script);
     Ok(match procedure {
         Some(name) => Work::Procedure { name, values },
-        None => Work::Script(text.unwrap_or_default()),
-    })
-}
-
-fn exit(response: &Response) -> Exit {
-    Exit::from(match response {
-        Response::Finished(report) => report.status,
-        Response::Night(NightResponse::Rehearsal(rehearsal)) => rehearsal.status,
-        Response::Night(NightResponse::Delivered(all))
-            if all.iter().any(|it| it.failure.is_some()) =>
-        {
-            Status::Failed
-        }
-        _ => Status::Done,
+        None => Work::Script(script_from(file, script)?),
     })
 }
 
@@ -200,7 +180,7 @@ fn procedure(procedure: &Procedure) -> String {
 fn permission(Permission { bounds, expires, parking, simulated }: &Permission) -> String {
     format!(
         "Unattended work is permitted until {}{}:\n  {}\n  parking: {parking}",
-        views::local(*expires, "%Y-%m-%d %H:%M"),
+        views::minute(*expires),
         if *simulated { ", on the simulator" } else { "" },
         bounds.lines().join("\n  ")
     )
@@ -214,7 +194,7 @@ fn rehearsal(Rehearsal { status, duration, interventions, trouble, reply }: &Reh
     format!(
         "Rehearsed on a simulator: {} after {}.\nRule interventions:{}\nTrouble:{}\n\n{reply}\n\n\
          Nothing was written to the instrument. A real tip may fare worse.",
-        status.to_string().replace('_', " "),
+        views::words(*status),
         duration.roughly(),
         list(interventions),
         list(trouble),

@@ -3,10 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
-use api::{Response, RuleBook, Run, RunDetail, TokenUse};
+use api::{Response, RuleBook, Run, RunDetail, TokenUse, failed};
 use serde_json::{Value, json};
 
-use super::exit::failed;
 use super::{Result, views};
 
 pub struct Output {
@@ -53,7 +52,7 @@ impl Output {
                 self.print(&json!({ "watched": folder }), &format!("Watching {name}."))
             }
             Response::Device(response) => super::devices::print(response, self),
-            Response::Doctor(response) => super::doctor::print(response, self),
+            Response::Examined(found) => super::doctor::print(found, self),
             Response::Gallery(response) => super::gallery::print(response, self),
             Response::Night(response) => super::night::print(response, self),
             Response::Provider(response) => super::provider::print(response, self),

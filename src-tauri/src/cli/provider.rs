@@ -5,15 +5,15 @@ mod mcp;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use api::{ProviderRequest, ProviderResponse, Response, Secret};
+use api::{ProviderRequest, ProviderResponse, Secret, failed, usage};
 use serde_json::json;
 use service::Access;
 
 use super::args::Options;
-use super::exit::{Exit, failed, usage};
+use super::exit::Exit;
 use super::input::Lines;
 use super::output::{Output, note};
-use super::{Result, open_service, with_session};
+use super::{Result, ask_once, open_service};
 
 #[derive(clap::Subcommand)]
 pub enum ProviderCommand {
@@ -81,15 +81,7 @@ pub async fn run(command: ProviderCommand, options: &Options) -> Result<Exit> {
         },
     };
     // None of these needs the data folder, so none is held up by it.
-    with_session(options, Access::Emergency, async |session, output| {
-        let response = session.ask(request.into()).await?;
-        output.response(&response)?;
-        Ok(match response {
-            Response::Provider(ProviderResponse::Tested(test)) if !test.calls_tools => Exit::Failed,
-            _ => Exit::Done,
-        })
-    })
-    .await
+    ask_once(options, Access::Emergency, request.into()).await
 }
 
 /// Never an argument, which other users and the shell's history can see.

@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use api::{
-    Activity, Answer, Ask, Event, ModeChoice, ProviderRequest, ProviderResponse, Question, Request,
-    Response, Scope, Snapshot,
+    Activity, Answer, Ask, Event, ModeChoice, NightRequest, ProviderRequest, ProviderResponse,
+    Question, Request, Response, Scope, Snapshot, failed,
 };
 use service::Service;
 use tokio::sync::broadcast::{self, error::RecvError};
@@ -13,7 +13,6 @@ use tokio::sync::watch;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::timeout;
 
-use super::exit::failed;
 use super::input::Lines;
 use super::progress::Progress;
 use super::{Result, views};
@@ -102,13 +101,16 @@ impl Session {
     }
 
     pub async fn ask(&mut self, request: Request) -> Result<Response> {
-        let is_run = matches!(
+        let is_new_run = matches!(
             request,
-            Request::Say { .. }
-                | Request::Do { .. }
-                | Request::Recover
-                | Request::Night(api::NightRequest::Start { .. })
+            Request::Say { .. } | Request::Do { .. } | Request::Night(NightRequest::Start { .. })
         );
+        let is_run = is_new_run || request == Request::Recover;
+        if (is_new_run || matches!(request, Request::DryRun { .. } | Request::Runs { .. }))
+            && let Some(recovery) = self.snapshot().await?.recovery
+        {
+            self.progress.note(views::recovery(&recovery));
+        }
         // Ctrl-C must not cut short what makes the instrument safe.
         let can_interrupt =
             !matches!(request, Request::Shutdown | Request::Stop | Request::Withdraw);

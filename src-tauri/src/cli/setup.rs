@@ -8,7 +8,7 @@ use super::args::Options;
 use super::exit::Exit;
 use super::output::Output;
 use super::views::local;
-use super::{Result, with_session};
+use super::{Result, ask_once};
 
 #[derive(clap::Subcommand)]
 pub enum SetupCommand {
@@ -48,11 +48,7 @@ pub async fn run(command: SetupCommand, options: &Options) -> Result<Exit> {
     };
     let reads = matches!(request, SetupRequest::Settings | SetupRequest::Stretches);
     let access = if reads { Access::Read } else { Access::Write };
-    with_session(options, access, async |session, output| {
-        output.response(&session.ask(request.into()).await?)?;
-        Ok(Exit::Done)
-    })
-    .await
+    ask_once(options, access, request.into()).await
 }
 
 pub fn print(response: &SetupResponse, output: &mut Output) -> Result<()> {

@@ -93,7 +93,7 @@ pub fn run_line(run: &Run) -> String {
         request += &format!("{word} ");
     }
     let place = if run.simulated { "simulated" } else { "live" };
-    let (started, status) = (local(run.started, "%Y-%m-%d %H:%M"), words(run.status));
+    let (started, status) = (minute(run.started), words(run.status));
     format!(
         "{:>4}  {started}  {:5}  {status:11}  {place:9}  {}",
         run.id,
@@ -129,16 +129,16 @@ pub fn stats(stats: &MemoryStats) -> String {
     )
 }
 
-pub fn compression(Compression { runs, fallbacks, before, after }: &Compression) -> String {
+pub fn compression(done: &Compression) -> String {
+    let Compression { runs, fallbacks, before, after } = done;
     let runs = match runs.as_slice() {
         [] => return "There was nothing to do.".into(),
         [run] => format!("run {run}"),
         runs => format!("{} runs", runs.len()),
     };
-    let is_undoing = after.archived_entries < before.archived_entries;
     let mut text = format!(
         "{} {runs}. Tokens: {} -> {}. Active entries: {} -> {}. Archived entries: {}.",
-        if is_undoing { "Restored" } else { "Compressed" },
+        if done.is_undo() { "Restored" } else { "Compressed" },
         before.active_tokens,
         after.active_tokens,
         before.active_entries,
@@ -158,8 +158,7 @@ pub fn hits(Recalled { hits, notes }: &Recalled) -> String {
             (None, Some(file)) => format!("{file}, {}", hit.reference),
             (None, None) => "Outside any run".into(),
         };
-        let (who, at) =
-            (hit.speaker.as_ref().unwrap_or(&hit.kind), local(hit.at, "%Y-%m-%d %H:%M"));
+        let (who, at) = (hit.speaker.as_ref().unwrap_or(&hit.kind), minute(hit.at));
         let dates: String = hit.dates.iter().flat_map(|date| ["; ", date]).collect();
         let Hit { entry, simulated, text, caveat, .. } = hit;
         let text = caveat.iter().fold(text.clone(), |text, it| format!("{text}\nSince then: {it}"));
@@ -170,7 +169,7 @@ pub fn hits(Recalled { hits, notes }: &Recalled) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn words(status: Status) -> String {
+pub fn words(status: Status) -> String {
     status.to_string().replace('_', " ")
 }
 
@@ -180,6 +179,10 @@ pub fn mark(simulated: bool) -> &'static str {
 
 fn hang(text: &str) -> String {
     text.replace('\n', "\n   ")
+}
+
+pub fn minute(at: Timestamp) -> String {
+    local(at, "%Y-%m-%d %H:%M")
 }
 
 pub fn local(at: Timestamp, format: &str) -> String {

@@ -7,7 +7,7 @@ use strum::VariantNames;
 use super::Result;
 use super::args::one_of;
 use super::output::Output;
-use super::views::local;
+use super::views::minute;
 
 #[derive(clap::Args)]
 pub struct FilterArgs {
@@ -48,7 +48,7 @@ fn size_line(size: &MemorySize) -> String {
     let MemorySize { at, runs, tokens, budget_tokens, tokens_before, is_undo } = *size;
     let verb = if is_undo { "restored" } else { "compressed" };
     let change = tokens_before.map(|before| format!(", {verb} from {before}")).unwrap_or_default();
-    let at = local(at, "%Y-%m-%d %H:%M");
+    let at = minute(at);
     format!("{at}  runs: {runs:<4}  {tokens} of {budget_tokens} tokens{change}")
 }
 

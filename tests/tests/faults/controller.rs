@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use api::{Answer, DoctorRequest, DoctorResponse, Examination, Outcome, Request, Status};
+use api::{Answer, Examination, Outcome, Request, Status};
 use drivers::nanonis::Tcp;
 use scenarios::{Move, Rig, Setup, get, serve};
 use service::Settings;
@@ -16,9 +16,7 @@ const LIVE: &str = "Nanonis SPM Controller";
 const SMALL: &str = "frame size 5 nm pixels 16";
 
 async fn examine(rig: &Rig, instrument: Option<String>) -> Examination {
-    let request = Request::Doctor(DoctorRequest::Examine { instrument });
-    let DoctorResponse::Examined(examination) = get!(Doctor, rig.ask(request).await);
-    examination
+    get!(Examined, rig.ask(Request::Examine { instrument }).await)
 }
 
 fn topics(examination: &Examination, verdict: Verdict) -> Vec<&str> {

@@ -73,7 +73,11 @@ async fn a_note_is_stored_and_found_at_once_while_the_summariser_stalls() {
         // This clock moves only while everything waits, so any wait for the model would show.
         let start = tokio::time::Instant::now();
         rig.run("log the flux is 35 nA").await;
-        let found = get!(Hits, rig.ask(Request::Recall { query: "flux".into(), limit: 1 }).await);
+        let found = get!(
+            Hits,
+            rig.ask(Request::Recall { query: "flux".into(), filter: Default::default(), limit: 1 })
+                .await
+        );
         assert!(found.hits[0].text.contains("35 nA") && start.elapsed().as_millis() < 50);
     };
     tokio::select! {
@@ -106,7 +110,12 @@ async fn an_archived_value_comes_back_exactly_with_its_place_or_not_at_all() {
     let run = rig.run("setpoint 37.5 pA; setpoint 100 pA").await.run;
     rig.ask(Request::Compress).await;
     let recall = async |query: &str| {
-        get!(Hits, rig.ask(Request::Recall { query: query.into(), limit: 20 }).await).hits
+        get!(
+            Hits,
+            rig.ask(Request::Recall { query: query.into(), filter: Default::default(), limit: 20 })
+                .await
+        )
+        .hits
     };
     let hits = recall("setpoint 37.5 pA").await;
     let hit = hits.iter().find(|hit| hit.text == "setpoint 37.5 pA: confirmed").unwrap();

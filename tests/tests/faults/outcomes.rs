@@ -157,7 +157,8 @@ async fn a_simulated_result_says_so_in_its_file_its_summary_and_when_it_is_recal
         for text in [file, context] {
             assert_eq!(text.to_lowercase().contains("simulat"), simulated, "{text}");
         }
-        let recall = Request::Recall { query: "herringbone".into(), limit: 1 };
+        let recall =
+            Request::Recall { query: "herringbone".into(), filter: Default::default(), limit: 1 };
         assert_eq!(get!(Hits, rig.ask(recall).await).hits[0].simulated, simulated);
     }
 }

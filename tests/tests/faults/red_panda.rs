@@ -93,11 +93,9 @@ async fn a_whole_visit_leaves_the_tip_unharmed() {
                   move to 3 nm, -2 nm; spectrum 1 V to -1 V points 21";
     let reply = done(&rig, script).await;
     assert!(reply.contains("Now -1 V, 500 pA"), "{reply}");
-    let spectrum = rig.seen(|event| match event {
-        Event::Spectrum(spectrum) => Some(spectrum.clone()),
-        _ => None,
-    });
-    let currents = spectrum.await.traces.remove(0).values;
+    let saved = std::fs::read_dir(rig.folder.path().join("scans")).unwrap().next().unwrap();
+    let spectrum = data::read(&std::fs::read(saved.unwrap().path()).unwrap()).unwrap();
+    let currents = &spectrum.channels[1].values;
     assert!(currents[0] > 1e-10 && (currents[20] + 5e-10).abs() < 1e-10, "{currents:?}");
     assert_eq!(board.firmware().crashes(), 0);
     let rig = Rig::on(

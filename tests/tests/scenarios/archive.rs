@@ -43,7 +43,11 @@ async fn a_note_that_appears_in_the_watched_folder_can_be_recalled() {
     fs::write(folder.path().join("2023-05-07.txt"), "Refilled the cryostat.").unwrap();
     rig.seen(|event| matches!(event, Event::Imported(report) if report.added == 1).then_some(()))
         .await;
-    let found = get!(Hits, rig.ask(Request::Recall { query: "cryostat".into(), limit: 5 }).await);
+    let found = get!(
+        Hits,
+        rig.ask(Request::Recall { query: "cryostat".into(), filter: Default::default(), limit: 5 })
+            .await
+    );
     assert_eq!(found.hits[0].text, "Refilled the cryostat.");
     rig.ask(Request::Shutdown).await;
     keeping_up.await.unwrap().unwrap();

@@ -55,7 +55,11 @@ async fn a_run_ends_a_stalled_sleep_and_what_it_says_is_found_at_once() {
     assert_eq!(get!(Finished, run).status, Status::Done);
     assert!(slept.unwrap_err().message.contains("A run began"));
     assert_eq!(rig.journal.memos(9).unwrap()[0].summary, "The sample is Au(111).");
-    let found = get!(Hits, rig.ask(Request::Recall { query: "flux".into(), limit: 1 }).await);
+    let found = get!(
+        Hits,
+        rig.ask(Request::Recall { query: "flux".into(), filter: Default::default(), limit: 1 })
+            .await
+    );
     assert_eq!(found.hits[0].text, "The flux is 35 nA.");
 }
 

@@ -1,6 +1,6 @@
 //! Bringing records into the archive and taking them out: the buttons and how the work is going.
 
-use api::{ArchiveRequest, Choice, Request};
+use api::{ArchiveRequest, Dialog, Request};
 use egui::Ui;
 
 use super::View;
@@ -20,11 +20,11 @@ pub fn archive_ui(ui: &mut Ui, view: &mut View) {
             "Import notebooks (.md, .txt), conversations (.jsonl) and the headers of .sxm and .dat files.",
         );
         ui.horizontal_wrapped(|ui| {
-            choice_ui(ui, icon::IMPORT, "Import files", Choice::Import, view);
-            choice_ui(ui, icon::FOLDER, "Import a folder", Choice::ImportFolder, view);
-            choice_ui(ui, icon::EYE, "Watch a folder", Choice::Watch, view);
-            choice_ui(ui, icon::EXPORT, "Export all", Choice::Export(None), view);
-            choice_ui(ui, icon::COPY, "Back up", Choice::Backup, view);
+            choice_ui(ui, icon::IMPORT, "Import files", Dialog::Import, view);
+            choice_ui(ui, icon::FOLDER, "Import a folder", Dialog::ImportFolder, view);
+            choice_ui(ui, icon::EYE, "Watch a folder", Dialog::Watch, view);
+            choice_ui(ui, icon::EXPORT, "Export all", Dialog::Export(None), view);
+            choice_ui(ui, icon::COPY, "Back up", Dialog::Backup, view);
         });
         if let Some(folder) = &archive.watched {
             let watching =
@@ -51,8 +51,8 @@ pub fn archive_ui(ui: &mut Ui, view: &mut View) {
     });
 }
 
-pub fn choice_ui(ui: &mut Ui, symbol: &str, label: &str, choice: Choice, view: &mut View) {
-    let (call, button) = (Call::Choose(choice), widgets::button(widgets::labelled(symbol, label)));
+pub fn choice_ui(ui: &mut Ui, symbol: &str, label: &str, choice: Dialog, view: &mut View) {
+    let (call, button) = (Call::Dialog(choice), widgets::button(widgets::labelled(symbol, label)));
     if ui.add_enabled(!view.calls.awaits(call.clone()), button).clicked() {
         view.calls.send(call);
     }

@@ -163,8 +163,6 @@ impl State {
             Event::Readings { at, readings } => self.bench.read(at, readings, self.now_s),
             Event::ScanStarted(settings) => self.bench.start_scan(settings, self.is_simulated()),
             Event::ScanRows(rows) => self.bench.add_rows(&rows),
-            // The bench draws it from its file.
-            Event::Spectrum(_) => {}
             Event::Run(run) => {
                 if run.status != Status::Running {
                     // Rules may have acted, and the plan that was tried may no longer hold.
@@ -232,14 +230,11 @@ impl State {
             (call, Err(error)) => return self.apply_failure(call, error),
         };
         match (call, response) {
-            (Call::ExportRules, Response::Text(path)) => self.tell(format!("Saved {path}"), false),
             (Call::Service(Context), Response::Text(text)) => self.context = Some(Ok(text)),
             (Call::Service(DryRun { script, suspend }), Response::Plan(plan)) => {
                 self.dry_run = Some(Answered { asked: (script, suspend), answer: Ok(plan) });
             }
-            (Call::Choose(_) | Call::ExportMeasurement { .. }, Response::Text(text)) => {
-                self.tell(text, false);
-            }
+            (Call::Dialog(_), Response::Text(text)) => self.tell(text, false),
             (Call::Service(Request::Connect), _) => calls.send_once(Request::NextFrame),
             // A write's read-back may have overtaken it.
             (_, Response::Frame(frame)) => {

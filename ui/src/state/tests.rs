@@ -2,7 +2,7 @@ use api::spm::{
     Amps, Degrees, Feedback, Frame, Meters, MetersPerSecond, Point, Readings, Rows, ScanSettings,
     Timestamp, Volts,
 };
-use api::{Body, Entry, EntryId, ErrorKind, Mode, ModeChoice, QuestionId, Run, RunDetail, RunId};
+use api::{Body, Entry, EntryId, Mode, ModeChoice, QuestionId, Run, RunDetail, RunId};
 
 use super::*;
 use crate::fixtures;
@@ -57,7 +57,7 @@ fn entry(id: u32) -> Entry {
 }
 
 fn failure() -> Result<Response, Error> {
-    Err(Error { kind: ErrorKind::Failed, message: "no link".into() })
+    Err(api::failed("no link"))
 }
 
 fn scan_of_2_by_3() -> Event {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use api::{ArchiveRequest, Choice, Event, GalleryRequest, Request, Response, RunReport, Update};
+use api::{ArchiveRequest, Dialog, Event, GalleryRequest, Request, Response, RunReport, Update};
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
@@ -112,10 +112,10 @@ impl Window {
             let is_dialog = !matches!(call, Call::Service(_));
             let (request, picked) = match (call.clone(), self.dialog.take_if(|_| is_dialog)) {
                 (Call::Service(request), _) => (Some(request), None),
-                (Call::Choose(Choice::Export(run)), Some(file)) => {
+                (Call::Dialog(Dialog::Export(run)), Some(file)) => {
                     (Some(Request::Archive(ArchiveRequest::Export { run, file })), None)
                 }
-                (Call::ExportMeasurement { file, channel }, Some(to)) => {
+                (Call::Dialog(Dialog::ExportMeasurement { file, channel }), Some(to)) => {
                     (Some(Request::Gallery(GalleryRequest::Export { file, channel, to })), None)
                 }
                 (_, path) => (None, path.map(|path| Response::Text(path.display().to_string()))),

@@ -4,9 +4,10 @@ mod csv;
 mod gsf;
 mod png;
 
+use std::path::Path;
+
 use crate::{DataFile, Error, Selection};
 
-/// Parses from a file name's extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Export {
@@ -16,6 +17,14 @@ pub enum Export {
     Png,
     /// A row for each pixel or point, with every channel unless one is selected.
     Csv,
+}
+
+impl Export {
+    /// The format that a file's name asks for.
+    pub fn of(file: &Path) -> Result<Self, Error> {
+        let format = file.extension().and_then(|extension| extension.to_str()?.parse().ok());
+        format.ok_or_else(|| Error::Unsuitable("end its name in .gsf, .png or .csv".to_owned()))
+    }
 }
 
 impl DataFile {

@@ -11,16 +11,14 @@ use embedded_graphics::text::{Alignment, Text};
 use spm::Meters;
 
 use crate::field::Field;
-use crate::{DataFile, Error, Signal, level, round_down, value_range};
+use crate::{ColorRange, DataFile, Error, Signal, level, round_down};
 
-const LEAST_SIDE: usize = 512;
-const MOST_SIDE: usize = 4096;
-const STRIP: u32 = 80;
-const MARGIN: i32 = 12;
-const BAR_THICKNESS: u32 = 8;
-const COLOR_BAR: u32 = 128;
-/// The share of the values beyond each end of the colour scale, so that a spike cannot dim the rest.
-const TAIL: f32 = 0.005;
+const LEAST_SIDE_DOTS: usize = 512;
+const MOST_SIDE_DOTS: usize = 4096;
+const STRIP_DOTS: u32 = 80;
+const MARGIN_DOTS: i32 = 12;
+const BAR_THICKNESS_DOTS: u32 = 8;
+const COLOR_BAR_DOTS: u32 = 128;
 /// A grey that the colour map lacks.
 const UNMEASURED: Rgb888 = Rgb888::new(128, 128, 128);
 
@@ -29,10 +27,10 @@ pub fn write(file: &DataFile, signal: &Signal, mut field: Field) -> Result<Vec<u
     if file.is_height(signal) {
         level(&mut field.values, field.width);
     }
-    let (low, high) = value_range(&field.values, TAIL);
+    let (low, high) = ColorRange::default().ends(&field.values);
     let shown = shown_size(&field);
     let mut canvas =
-        Canvas::new(Size::new(shown.width.max(LEAST_SIDE as u32), shown.height + STRIP));
+        Canvas::new(Size::new(shown.width.max(LEAST_SIDE_DOTS as u32), shown.height + STRIP_DOTS));
     let source = |place: i32, shown: u32, size: usize| {
         ((f64::from(place) + 0.5) / f64::from(shown) * size as f64) as isize
     };
@@ -43,17 +41,17 @@ pub fn write(file: &DataFile, signal: &Signal, mut field: Field) -> Result<Vec<u
         if value.is_finite() { color(share) } else { UNMEASURED }
     });
 
-    let (top, right) = (shown.height as i32 + MARGIN, canvas.size.width as i32 - MARGIN);
+    let (top, right) = (shown.height as i32 + MARGIN_DOTS, canvas.size.width as i32 - MARGIN_DOTS);
     let bar =
-        |left, length| Rectangle::new(Point::new(left, top), Size::new(length, BAR_THICKNESS));
+        |left, length| Rectangle::new(Point::new(left, top), Size::new(length, BAR_THICKNESS_DOTS));
     if let Some(frame) = field.frame {
         let length = Meters(round_down(frame.width.0 * 0.3));
         let pixels = (length / frame.width * f64::from(shown.width)).round() as u32;
-        canvas.paint(bar(MARGIN, pixels.min(shown.width)), |_| Rgb888::WHITE);
-        canvas.label(&length.to_string(), Point::new(MARGIN, top + 28), Alignment::Left);
+        canvas.paint(bar(MARGIN_DOTS, pixels.min(shown.width)), |_| Rgb888::WHITE);
+        canvas.label(&length.to_string(), Point::new(MARGIN_DOTS, top + 28), Alignment::Left);
     }
-    canvas.paint(bar(right - COLOR_BAR as i32, COLOR_BAR), |at| {
-        color(at.x as f32 / (COLOR_BAR - 1) as f32)
+    canvas.paint(bar(right - COLOR_BAR_DOTS as i32, COLOR_BAR_DOTS), |at| {
+        color(at.x as f32 / (COLOR_BAR_DOTS - 1) as f32)
     });
     let scale = if file.is_height(signal) {
         format!("{:.3}", signal.value(high - low))
@@ -64,7 +62,7 @@ pub fn write(file: &DataFile, signal: &Signal, mut field: Field) -> Result<Vec<u
     let name: String = signal.label().chars().take(36).collect();
     canvas.label(&name, Point::new(right, top + 54), Alignment::Right);
     if file.header.simulated {
-        canvas.label("SIMULATED DATA", Point::new(MARGIN, top + 54), Alignment::Left);
+        canvas.label("SIMULATED DATA", Point::new(MARGIN_DOTS, top + 54), Alignment::Left);
     }
     canvas.encode(file.headline()).map_err(|cause| Error::Unsuitable(cause.to_string()))
 }
@@ -72,7 +70,7 @@ pub fn write(file: &DataFile, signal: &Signal, mut field: Field) -> Result<Vec<u
 /// In the frame's true proportions, with a whole number of dots for each pixel where that can be.
 fn shown_size(field: &Field) -> Size {
     let pixels = field.width.max(field.height);
-    let longer = (pixels * LEAST_SIDE.div_ceil(pixels)).min(MOST_SIDE) as f64;
+    let longer = (pixels * LEAST_SIDE_DOTS.div_ceil(pixels)).min(MOST_SIDE_DOTS) as f64;
     let aspect =
         field.frame.map_or(field.width as f64 / field.height as f64, |f| f.width / f.height);
     let dots = |share: f64| ((longer * share.min(1.0)).round() as u32).max(1);

@@ -6,8 +6,8 @@ use serde::Serialize;
 use spm::Meters;
 
 use crate::field::Field;
+use crate::fourier::{Complex32, Fourier};
 use crate::stats::{mean, median};
-use crate::{Complex32, Fourier};
 
 /// Of a larger image the middle is taken. A smaller one is padded to twice its size, or to this.
 const MOST_SIDE: usize = 512;

@@ -68,6 +68,15 @@ fn a_picture_has_true_proportions_and_a_true_scale_bar() {
 }
 
 #[test]
+fn a_terrace_in_one_corner_leaves_the_rest_of_a_picture_its_colours() {
+    let relief_nm =
+        |x: f32, y: f32| 0.01 * (3.0 * x).sin() + 0.235 * f32::from(x > 21.0 && y < 4.0);
+    let (width, dots) = picture(&topograph(128, 128, relief_nm));
+    let reds = dots[400 * width..][..width].iter().map(|[red, ..]| *red);
+    assert!(reds.max() > Some(150), "the ripple stays within the darkest colours");
+}
+
+#[test]
 fn a_simulated_picture_says_so_on_its_face() {
     assert_ne!(picture(&stopped(true)), picture(&stopped(false)));
 }

@@ -24,20 +24,6 @@ pub enum ArchiveRequest {
     KeepUp,
 }
 
-/// A request whose files the operator has yet to choose in a dialog.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Choice {
-    Import,
-    ImportFolder,
-    Watch,
-    Export(Option<RunId>),
-    Backup,
-    FetchModels,
-    InstallModels,
-    /// Only names it: its path as [`crate::Response::Text`].
-    ModelFile,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImportReport {
     /// How many were read whole.
@@ -48,14 +34,6 @@ pub struct ImportReport {
     /// One for each file of which nothing was added.
     pub problems: Vec<String>,
     pub notes: Vec<String>,
-}
-
-/// How far some long work on the archive has come.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Progress {
-    pub task: String,
-    pub done: u64,
-    pub total: u64,
 }
 
 impl ImportReport {

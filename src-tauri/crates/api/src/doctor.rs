@@ -4,18 +4,6 @@ use serde::{Deserialize, Serialize};
 use spm::{Finding, Identity, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum DoctorRequest {
-    /// Tests an instrument, spelt as for `--instrument`, or else the one in use. A connection that
-    /// fails is a finding, and no error.
-    Examine { instrument: Option<String> },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum DoctorResponse {
-    Examined(Examination),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Examination {
     pub instrument: String,
     /// `None` if no connection was made.

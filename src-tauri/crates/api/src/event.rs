@@ -3,9 +3,9 @@
 use record::{Entry, Run, RunId};
 use serde::{Deserialize, Serialize};
 use spm::device::DeviceState;
-use spm::{Identity, Readings, Rows, ScanSettings, Seconds, Spectrum, Timestamp};
+use spm::{Identity, Readings, Rows, ScanSettings, Seconds, Timestamp};
 
-use crate::{ApprovalLevel, ImportReport, MemoryStats, Progress, Question, QuestionId, Recovery};
+use crate::{ApprovalLevel, ImportReport, MemoryStats, Question, QuestionId, Recovery};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
@@ -35,11 +35,10 @@ pub enum Event {
     Closed(QuestionId),
     ScanStarted(ScanSettings),
     ScanRows(Rows),
-    Spectrum(Spectrum),
     /// Ask for the rules again.
     RulesChanged,
     Memory(MemoryStats),
-    /// Work on the archive; `None` once it has ended.
+    /// `None` once it has ended.
     Progress(Option<Progress>),
     /// From the watched folder.
     Imported(ImportReport),
@@ -47,6 +46,14 @@ pub enum Event {
     ApprovalLevel(ApprovalLevel),
     /// The operator must look: a watch rule fired, or a stop could not be confirmed.
     Alarm(String),
+}
+
+/// How far some long work beside the runs has come.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub task: String,
+    pub done: u64,
+    pub total: u64,
 }
 
 /// An ordered feed from which a front end in another process keeps its own copy of the state.
@@ -73,6 +80,12 @@ pub struct Snapshot {
     pub recovery: Option<Recovery>,
     pub approval_level: ApprovalLevel,
     pub data_folder: String,
+}
+
+impl Snapshot {
+    pub fn has_model(&self) -> bool {
+        self.model != "none"
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,9 @@
 
 mod archive;
 mod devices;
+mod dialog;
 mod doctor;
+mod error;
 mod event;
 mod gallery;
 mod long_term;
@@ -16,19 +18,21 @@ mod rules;
 mod setup;
 mod working;
 
-pub use archive::{ArchiveRequest, Choice, ImportReport, Progress};
+pub use archive::*;
 pub use devices::*;
+pub use dialog::*;
 pub use doctor::*;
-pub use event::{Activity, Connection, Event, ModelState, Snapshot, Update};
+pub use error::*;
+pub use event::*;
 pub use gallery::*;
-pub use long_term::{LongTermRequest, LongTermResponse, MemoView, MemoryStages, SleepReport};
-pub use memory::{Compression, Hit, MemoryStats, Recalled};
+pub use long_term::*;
+pub use memory::*;
 pub use night::*;
 pub use provider::*;
-pub use question::{Answer, ApprovalLevel, Ask, PlanView, Question, QuestionId, Recovery};
+pub use question::*;
 pub use record::*;
-pub use request::{Error, ErrorKind, ModeChoice, Request, Response, RunDetail, RunReport};
-pub use rules::{Example, RuleBook, RuleReview, RuleView};
+pub use request::*;
+pub use rules::*;
 pub use setup::*;
 pub use spm;
 pub use working::*;

@@ -26,6 +26,12 @@ pub struct Compression {
     pub after: MemoryStats,
 }
 
+impl Compression {
+    pub fn is_undo(&self) -> bool {
+        self.after.archived_entries < self.before.archived_entries
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hit {
     pub run: Option<RunId>,

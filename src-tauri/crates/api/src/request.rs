@@ -4,11 +4,11 @@ use record::{Entry, Mode, RuleId, Run, RunId, Scope, Status, TokenUse};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, ApprovalLevel, ArchiveRequest, Compression, DeviceRequest, DeviceResponse,
-    DoctorRequest, DoctorResponse, GalleryRequest, GalleryResponse, HitFilter, ImportReport,
-    LongTermRequest, LongTermResponse, MemoryStats, NightRequest, NightResponse, PlanView,
-    ProviderRequest, ProviderResponse, QuestionId, Recalled, RuleBook, RuleReview, SetupRequest,
-    SetupResponse, Snapshot, WorkingRequest, WorkingResponse,
+    Answer, ApprovalLevel, ArchiveRequest, Compression, DeviceRequest, DeviceResponse, Examination,
+    GalleryRequest, GalleryResponse, HitFilter, ImportReport, LongTermRequest, LongTermResponse,
+    MemoryStats, NightRequest, NightResponse, PlanView, ProviderRequest, ProviderResponse,
+    QuestionId, Recalled, RuleBook, RuleReview, SetupRequest, SetupResponse, Snapshot,
+    WorkingRequest, WorkingResponse,
 };
 
 /// Each names the [`Response`] it gets; the rest get [`Response::Done`].
@@ -21,6 +21,11 @@ pub enum Request {
     Connect,
     /// Where the instrument would scan now: [`Response::Frame`]. Only reads.
     NextFrame,
+    /// Tests an instrument, spelt as for `--instrument`, or else the one in use, by reading only:
+    /// [`Response::Examined`]. A connection that fails is a finding, and no error.
+    Examine {
+        instrument: Option<String>,
+    },
     /// Downloads and loads the model now, so that the first message need not wait for it.
     LoadModel,
 
@@ -105,11 +110,6 @@ pub enum Request {
     /// [`Response::Hits`], best first.
     Recall {
         query: String,
-        limit: u32,
-    },
-    /// The same, of the hits that pass a filter.
-    Search {
-        query: String,
         filter: HitFilter,
         limit: u32,
     },
@@ -120,7 +120,6 @@ pub enum Request {
     Provider(ProviderRequest),
     Night(NightRequest),
     Gallery(GalleryRequest),
-    Doctor(DoctorRequest),
     Device(DeviceRequest),
 }
 
@@ -148,7 +147,7 @@ pub enum Response {
     Provider(ProviderResponse),
     Night(NightResponse),
     Gallery(GalleryResponse),
-    Doctor(DoctorResponse),
+    Examined(Examination),
     Device(DeviceResponse),
     Text(String),
 }
@@ -194,23 +193,4 @@ pub struct RunDetail {
     pub run: Run,
     /// Active and archived alike, oldest first.
     pub entries: Vec<Entry>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
-    pub kind: ErrorKind,
-    /// For the operator. A script error has further lines that point at the place.
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ErrorKind {
-    /// The request itself is wrong: bad syntax, an unknown number, too large.
-    Usage,
-    /// The gate said no.
-    Refused,
-    /// It needs an answer first, such as a unit.
-    NeedsInput,
-    Failed,
 }

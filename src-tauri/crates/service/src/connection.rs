@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::errors::failed;
-use crate::{Access, Controller, Core};
+use crate::{Controller, Core};
 
 /// The driver's control, monitoring and stop connections.
 const PORTS: u16 = 3;
@@ -68,7 +68,7 @@ impl Core {
             Controller::RedPanda(port) => Arc::new(self.red_panda(port).await?),
         };
         let identity = driver.identity().clone();
-        let writes = parts.access == Access::Write;
+        let writes = self.may_write();
         if writes && !identity.simulated {
             parts.journal.mark_rules_met_hardware().map_err(failed)?;
         }

@@ -2,7 +2,7 @@
 
 mod calibration;
 mod listed;
-mod profiles;
+pub(crate) mod profiles;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,8 +14,8 @@ use spm::device::{DeviceState, Devices, NAME_ADVICE, is_name};
 
 pub use self::calibration::RedPandaSettings;
 pub use self::listed::ListedDevice;
+use crate::Core;
 use crate::errors::{failed, usage};
-use crate::{Access, Core};
 
 /// Each is polled on a thread of its own.
 const MOST_DEVICES: usize = 32;
@@ -133,9 +133,7 @@ impl Core {
     }
 
     async fn edit_devices(&self) -> Result<tokio::sync::MutexGuard<'_, ()>, Error> {
-        if self.parts.access != Access::Write {
-            return Err(usage("The data folder is open for reading only."));
-        }
+        self.insist_on_writing()?;
         Ok(self.shelf.editing.lock().await)
     }
 }

@@ -1,33 +1,27 @@
 //! A first, read-only contact with an instrument.
 
-use std::sync::Arc;
-
-use api::{DoctorRequest, DoctorResponse, Error, Examination, Response};
+use api::{Error, Examination};
 use spm::Finding;
 
 use crate::errors::{failed, usage};
 use crate::{Access, Config, Core, InstrumentSpec, ModelSpec, Service};
 
 impl Core {
-    pub(crate) async fn doctor(
-        self: &Arc<Self>,
-        DoctorRequest::Examine { instrument }: DoctorRequest,
-    ) -> Result<Response, Error> {
+    pub(crate) async fn examine(&self, instrument: Option<String>) -> Result<Examination, Error> {
         let spec = instrument.map(|text| text.trim().parse::<InstrumentSpec>());
-        let examination = match spec.transpose().map_err(usage)? {
+        match spec.transpose().map_err(usage)? {
             // A service of its own, which only reads, and lets go of the instrument afterwards.
             Some(instrument) if instrument.to_string() != self.parts.address => {
                 let data = self.journal().folder().to_owned();
                 let config =
                     Config { data, instrument, model: ModelSpec::None, access: Access::Read };
-                Service::open(config)?.core().examine().await?
+                Service::open(config)?.core().examine_own().await
             }
-            _ => self.examine().await?,
-        };
-        Ok(Response::Doctor(DoctorResponse::Examined(examination)))
+            _ => self.examine_own().await,
+        }
     }
 
-    async fn examine(&self) -> Result<Examination, Error> {
+    async fn examine_own(&self) -> Result<Examination, Error> {
         let (identity, mut findings) = match self.executor().await {
             Ok(executor) => {
                 let instrument = executor.instrument();

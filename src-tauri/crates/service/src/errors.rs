@@ -1,26 +1,13 @@
 //! The parts' errors, sorted into the kinds that front ends tell apart.
 
-use std::fmt::Display;
-
 use api::{Error, ErrorKind};
+pub use api::{failed, usage};
 use safety::RuleError;
 use script::Problem;
 
-fn error(kind: ErrorKind, message: impl Display) -> Error {
-    Error { kind, message: message.to_string() }
-}
-
-pub fn failed(message: impl Display) -> Error {
-    error(ErrorKind::Failed, message)
-}
-
-pub fn usage(message: impl Display) -> Error {
-    error(ErrorKind::Usage, message)
-}
-
 pub fn of_syntax(syntax: script::Error) -> Error {
     match syntax.problem {
-        Problem::BareNumber => error(ErrorKind::NeedsInput, syntax),
+        Problem::BareNumber => Error::new(ErrorKind::NeedsInput, syntax),
         Problem::Syntax | Problem::Value => usage(syntax),
     }
 }
@@ -35,7 +22,7 @@ pub fn of_rules(cause: RuleError) -> Error {
 
 pub fn of_safety(cause: safety::Error) -> Error {
     match cause {
-        safety::Error::Refused(refusal) => error(ErrorKind::Refused, refusal),
+        safety::Error::Refused(refusal) => Error::new(ErrorKind::Refused, refusal),
         other => failed(other),
     }
 }
@@ -47,5 +34,15 @@ pub fn of_journal(cause: journal::Error) -> Error {
             usage(cause)
         }
         _ => failed(cause),
+    }
+}
+
+pub fn of_routines(cause: routines::Error) -> Error {
+    match cause {
+        routines::Error::Syntax(syntax) => of_syntax(syntax),
+        routines::Error::Mistake(_) | routines::Error::Journal(journal::Error::NoRun(_)) => {
+            usage(cause)
+        }
+        routines::Error::Journal(_) => failed(cause),
     }
 }

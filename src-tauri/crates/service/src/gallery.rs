@@ -1,26 +1,26 @@
 //! Saved and opened measurements, and where on the sample they lie.
 
+mod thumbnail;
+
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use api::{
     Body, Error, FoundRun, GalleryRequest, GalleryResponse, Place, Response, RunFilter, Site,
-    Thumbnail,
 };
-use data::{DataFile, Selection, Shape};
+use data::{DataFile, Export, Selection};
 
-use crate::Core;
 use crate::errors::{failed, of_journal, usage};
+use crate::{Core, write_new_file};
 
 /// The window holds the whole of a file that it shows.
 const LARGEST_FILE_MIB: u64 = 128;
 const MOST_WORDS: usize = 16;
 /// Of scans, and again of spectra.
 const MOST_SITES: u32 = 100;
-const THUMBNAIL_PIXELS: usize = 96;
 
 impl Core {
     pub(crate) async fn gallery(
@@ -38,7 +38,7 @@ impl Core {
             GalleryRequest::Sites => GalleryResponse::Sites(self.sites().map_err(failed)?),
             GalleryRequest::Load { file } => GalleryResponse::File(self.measurement(&file)?.0),
             GalleryRequest::Thumbnail { file } => {
-                let thumbnail = thumbnail(&self.measurement(&file)?.1);
+                let thumbnail = thumbnail::of(&self.measurement(&file)?.1);
                 GalleryResponse::Thumbnail(thumbnail.map_err(cannot("draw", &file))?)
             }
             GalleryRequest::Measure { file, channel, columns, rows } => {
@@ -49,7 +49,9 @@ impl Core {
             }
             GalleryRequest::Export { file, channel, to } => {
                 let selection = Selection { channel, ..Selection::default() };
-                export(&self.measurement(&file)?.1, &selection, &to)?;
+                let (_, data) = self.measurement(&file)?;
+                let bytes = Export::of(&to).and_then(|format| data.export(format, &selection));
+                write_new_file(&to, bytes.map_err(cannot("export", to.display()))?)?;
                 return Ok(Response::Text(format!("Wrote {}.", to.display())));
             }
         };
@@ -127,39 +129,4 @@ fn load(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(about.len()).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-fn export(file: &DataFile, selection: &Selection, to: &Path) -> Result<(), Error> {
-    let format = to.extension().and_then(|extension| extension.to_str()?.parse().ok());
-    let format = format.ok_or("end its name in .gsf, .png or .csv");
-    let format = format.map_err(cannot("export", to.display()))?;
-    let bytes = file.export(format, selection).map_err(cannot("export", to.display()))?;
-    let written = File::create_new(to).and_then(|mut new| new.write_all(&bytes));
-    written.map_err(cannot("write", to.display()))
-}
-
-fn thumbnail(file: &DataFile) -> Result<Thumbnail, data::Error> {
-    let signal = file.select(&Selection::default())?;
-    Ok(match file.shape {
-        Shape::Image { pixels, lines } => {
-            let (mut values, width) =
-                data::thinned(&signal.values, (pixels, lines), THUMBNAIL_PIXELS);
-            data::level(&mut values, width);
-            Thumbnail::Image { width, levels: levels(&values, 0.005) }
-        }
-        Shape::Sweep { points } => {
-            let swept = file.channels.iter().take(1).flat_map(|swept| &swept.values);
-            let mut pairs: Vec<_> = swept.zip(&signal.values).collect();
-            pairs.sort_by(|a, b| a.0.total_cmp(b.0));
-            let kept = pairs.into_iter().step_by(points.div_ceil(THUMBNAIL_PIXELS).max(1));
-            Thumbnail::Curve(levels(&kept.map(|(_, value)| *value).collect::<Vec<_>>(), 0.0))
-        }
-    })
-}
-
-fn levels(values: &[f32], tail: f32) -> Vec<u8> {
-    let (low, high) = data::value_range(values, tail);
-    // The cast saturates, and makes the NaN of a flat image zero.
-    let level = |value: f32| (((value - low) / (high - low) * 254.0) as u8).saturating_add(1);
-    values.iter().map(|&value| if value.is_finite() { level(value) } else { 0 }).collect()
 }

@@ -1,19 +1,24 @@
-//! Wires the parts together: [`Request`]s in, [`Response`]s and [`Event`]s out.
+//! Wires the parts together: [`api::Request`]s in, [`api::Response`]s and [`Event`]s out.
 //! The window, the command line and the tests all go through [`Service`].
 
 mod archive;
+mod compression;
 mod config;
 mod connection;
 mod desk;
 mod devices;
+mod dispatch;
 mod doctor;
 mod errors;
 mod gallery;
+mod instrument_spec;
 mod model_spec;
+mod new_file;
 mod night;
 mod orders;
+mod progress;
 mod provider;
-mod remember;
+mod recall;
 mod reopen;
 mod rules;
 mod runs;
@@ -24,18 +29,20 @@ mod working;
 
 use std::sync::Arc;
 
-use api::{Error, Event, Request, Response, RunDetail, Snapshot};
+use api::{ApprovalLevel, Error, Event, Run, RunDetail, RunId, Snapshot};
 use journal::{Change, Journal};
 use memory::Memory;
 use safety::{Controls, Rulebook};
 use tokio::sync::broadcast;
 
-pub use self::config::{Access, Config, Controller, InstrumentSpec, Parts, default_data_folder};
+pub use self::config::{Access, Config, Controller, Parts, default_data_folder};
 use self::connection::Line;
 use self::desk::Desk;
 pub use self::devices::{ListedDevice, RedPandaSettings};
-use self::errors::failed;
+use self::errors::{failed, usage};
+pub use self::instrument_spec::InstrumentSpec;
 pub use self::model_spec::ModelSpec;
+pub use self::new_file::write_new_file;
 pub use self::night::{Host, HurriedClock};
 pub use self::settings::{Choices, Settings};
 
@@ -57,7 +64,7 @@ struct Core {
     /// Held for the length of a run.
     turn: Arc<tokio::sync::Mutex<()>>,
     inbox: agent::Inbox,
-    housekeeping: remember::Housekeeping,
+    housekeeping: compression::Housekeeping,
     rest: sleep::Rest,
     tenure: reopen::Tenure,
 }
@@ -80,16 +87,9 @@ impl Service {
         self.0.lock().clone()
     }
 
-    /// A receiver that lags must ask for a [`Request::Snapshot`].
+    /// A receiver that lags must ask for a [`api::Request::Snapshot`].
     pub fn subscribe(&self) -> broadcast::Receiver<Event> {
         self.core().desk.subscribe()
-    }
-
-    /// The work goes on if this future is dropped: no front end can abandon a run or a stop.
-    pub async fn handle(&self, request: Request) -> Result<Response, Error> {
-        let answered = tokio::spawn(self.clone().serve(request)).await;
-        let result = answered.map_err(|panic| failed(format!("Tipwright has a fault: {panic}")))?;
-        result.inspect_err(|error| tracing::warn!(%error, "a request failed"))
     }
 }
 
@@ -97,7 +97,7 @@ impl Core {
     fn new(parts: Parts, earlier: Option<&Desk>) -> Result<Self, Error> {
         let journal = &parts.journal;
         let level = journal.value(APPROVAL_LEVEL).map_err(failed)?;
-        let level = level.map_or(Ok(api::ApprovalLevel::default()), |name| name.parse());
+        let level = level.map_or(Ok(ApprovalLevel::default()), |name| name.parse());
         let controls = Controls::default();
         let mut desk = Desk::new(level.map_err(failed)?, controls.clone(), journal.folder());
         earlier.into_iter().for_each(|earlier| desk.take_over(earlier));
@@ -122,94 +122,13 @@ impl Core {
             shelf: devices::Shelf::default(),
             turn: Arc::default(),
             inbox: agent::Inbox::default(),
-            housekeeping: remember::Housekeeping::default(),
+            housekeeping: compression::Housekeeping::default(),
             rest: sleep::Rest::default(),
             tenure: reopen::Tenure::default(),
             parts,
             desk,
             controls,
         })
-    }
-
-    async fn dispatch(self: &Arc<Self>, request: Request) -> Result<Response, Error> {
-        let done = |()| Response::Done;
-        match request {
-            Request::Snapshot => {
-                self.off_thread(Self::snapshot).await.map(Box::new).map(Response::Snapshot)
-            }
-            Request::Connect => self.executor().await.map(drop).map(done),
-            Request::NextFrame => {
-                let state = self.executor().await?.instrument().state().await.map_err(failed)?;
-                Ok(Response::Frame(state.scan.frame))
-            }
-            Request::LoadModel => self.load_model().await.map(done),
-
-            Request::Say { text, mode } => self.say(&text, mode).await.map(Response::Finished),
-            Request::Do { script, suspend } => {
-                self.run_script(&script, &suspend).await.map(Response::Finished)
-            }
-            Request::DryRun { script, suspend } => {
-                self.dry_run(&script, &suspend).await.map(Response::Plan)
-            }
-            Request::Answer { question, answer } => self.desk.answer(question, answer).map(done),
-            Request::Pause => self.pause().map(done),
-            Request::Resume => self.resume().map(done),
-            Request::Stop => self.stop().await.map(Response::Verified),
-            Request::Withdraw => self.withdraw().await.map(Response::Verified),
-            Request::Shutdown => self.shut_down().await.map(done),
-            Request::Recover => self.recover().await.map(Response::Finished),
-            Request::DismissRecovery => self.dismiss_recovery().map(done),
-            Request::SetApprovalLevel(level) => {
-                self.journal().set_value(APPROVAL_LEVEL, &level.to_string()).map_err(failed)?;
-                self.desk.emit(Event::ApprovalLevel(level));
-                Ok(Response::Done)
-            }
-
-            Request::Runs { before, limit } => {
-                let runs =
-                    self.off_thread(move |core| core.journal().runs(before, limit).map_err(failed));
-                runs.await.map(Response::Runs)
-            }
-            Request::Run(id) => {
-                self.off_thread(move |core| core.detail(id)).await.map(Response::Run)
-            }
-
-            Request::Rules => self.rules().map(Response::Rules),
-            Request::ReviewRule { rule } => {
-                self.off_thread(move |core| core.review_rule(&rule)).await.map(Response::Review)
-            }
-            Request::AddRule { rule, scope } => self.add_rule(&rule, scope).map(Response::Rules),
-            Request::ConfirmRule { id, scope } => self.confirm_rule(id, scope).map(Response::Rules),
-            Request::RemoveRule(id) => self.remove_rule(id).await.map(Response::Rules),
-            Request::EditRule { id, rule, scope } => {
-                self.edit_rule(id, &rule, scope).await.map(Response::Rules)
-            }
-            Request::ImportRules { text } => self.import_rules(&text).map(Response::Rules),
-            Request::ExportRules => self.rulebook.export().map_err(failed).map(Response::Text),
-
-            Request::MemoryStats => self.memory_stats().await.map(Response::Memory),
-            Request::Compress => self.compress().await.map(Response::Compressed),
-            Request::UndoCompression => self.undo_compression().await.map(Response::Compressed),
-            Request::Context => self
-                .off_thread(|core| core.memory.context().map_err(failed))
-                .await
-                .map(Response::Text),
-            Request::Recall { query, limit } => {
-                self.recall(&query, limit).await.map(Response::Hits)
-            }
-            Request::Search { query, filter, limit } => {
-                self.search(&query, filter, limit).await.map(Response::Hits)
-            }
-            Request::Working(request) => self.working(request).await,
-            Request::LongTerm(request) => self.long_term(request).await,
-            Request::Device(request) => self.devices(request).await,
-            Request::Doctor(request) => self.doctor(request).await,
-            Request::Gallery(request) => self.gallery(request).await,
-            Request::Night(request) => self.night(request).await,
-            Request::Provider(request) => self.provider(request).await,
-            Request::Setup(request) => self.setup(request).await,
-            Request::Archive(request) => self.archive(request).await,
-        }
     }
 
     fn journal(&self) -> &Journal {
@@ -233,10 +152,30 @@ impl Core {
         })
     }
 
-    fn detail(&self, id: api::RunId) -> Result<RunDetail, Error> {
+    fn find_run(&self, id: RunId) -> Result<Run, Error> {
         let run = self.journal().run(id).map_err(failed)?;
-        let run = run.ok_or_else(|| errors::usage(format!("There is no run {id}.")))?;
+        run.ok_or_else(|| usage(format!("There is no run {id}.")))
+    }
+
+    fn detail(&self, id: RunId) -> Result<RunDetail, Error> {
+        let run = self.find_run(id)?;
         Ok(RunDetail { run, entries: self.journal().entries(id).map_err(failed)? })
+    }
+
+    fn set_approval_level(&self, level: ApprovalLevel) -> Result<(), Error> {
+        self.journal().set_value(APPROVAL_LEVEL, &level.to_string()).map_err(failed)?;
+        self.desk.emit(Event::ApprovalLevel(level));
+        Ok(())
+    }
+
+    fn may_write(&self) -> bool {
+        self.parts.access == Access::Write
+    }
+
+    fn insist_on_writing(&self) -> Result<(), Error> {
+        self.may_write()
+            .then_some(())
+            .ok_or_else(|| usage("The data folder is open for reading only."))
     }
 
     /// Keeps work that grows with the journal off the threads that serve Stop.

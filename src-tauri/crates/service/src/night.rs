@@ -4,18 +4,17 @@ mod alerts;
 mod clock;
 mod host;
 mod rehearsal;
+mod report;
 mod vigil;
+mod webhook;
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use api::{
     Body, Error, Event, Mode, NightRequest, NightResponse, Overview, ProcedureSource, Response,
     RunId, RunReport, Span, Terms, Work,
 };
-use routines::{Checkpoint, procedures, report};
+use routines::{Checkpoint, procedures};
 use safety::{Author, Executor, Operator, Report, Submission, permission};
 use script::Script;
 
@@ -23,12 +22,11 @@ pub(crate) use self::alerts::Alerts;
 pub use self::clock::HurriedClock;
 pub(crate) use self::host::Desktop;
 pub use self::host::Host;
+pub(crate) use self::report::REPORTS_FOLDER;
 use self::vigil::Vigil;
-use crate::errors::{failed, of_syntax, usage};
+use crate::errors::{failed, of_routines, usage};
 use crate::runs::Job;
 use crate::{Core, Service};
-
-const REPORTS: &str = "reports";
 
 /// Work that is ready to run or to rehearse.
 pub(crate) struct Shift {
@@ -90,19 +88,13 @@ impl Core {
                 Checkpoint::find(journal, address, Some(run)).map_err(of_routines)?;
                 routines::abandon(journal, run).map_err(failed)?;
             }
-            NightRequest::SetWebhook(secret) => self.desk.alerts.set_webhook(secret)?,
+            NightRequest::SetWebhook(secret) => self.desk.alerts.webhook.set(secret)?,
             NightRequest::TestAlert => {
                 let text = "This is a test. Alerts from Tipwright will reach you here.";
                 return answer(NightResponse::Delivered(self.desk.alerts.deliver(text).await));
             }
             NightRequest::ShowReport(span) => {
-                let file = self.report(span, None).await?;
-                let page = file.clone();
-                if let Some(Err(cause)) = self.desk.alerts.on_host(move |it| it.show(&page)).await {
-                    let file = file.display();
-                    return Err(failed(format!("Wrote {file}, but cannot open it: {cause}.")));
-                }
-                return answer(NightResponse::Report(file));
+                return answer(NightResponse::Report(self.show_report(span).await?));
             }
             NightRequest::Report { span, file } => {
                 return answer(NightResponse::Report(self.report(span, file).await?));
@@ -112,7 +104,7 @@ impl Core {
             procedures: procedures::list(journal).map_err(of_routines)?,
             permission: permission::in_force(journal, address).map_err(failed)?,
             unfinished: routines::unfinished(journal, address).map_err(of_routines)?,
-            has_webhook: self.desk.alerts.has_webhook(),
+            has_webhook: self.desk.alerts.webhook.is_set(),
         })))
     }
 
@@ -175,52 +167,5 @@ impl Core {
         let submission = Submission { script: &script, author: Author::Operator { suspend: &[] } };
         Box::pin(routines::Job { submission, unattended, resumed }.run(executor, operator, run))
             .await
-    }
-
-    async fn report(self: &Arc<Self>, span: Span, file: Option<PathBuf>) -> Result<PathBuf, Error> {
-        let now = match self.executor_if_connected() {
-            Some(executor) => executor.instrument().state().await.ok().map(|it| it.settings()),
-            None => None,
-        };
-        self.off_thread(move |core| {
-            let runs = report::runs_in(core.journal(), span).map_err(of_routines)?;
-            let now = now.filter(|_| runs.iter().any(|run| run.instrument == core.parts.address));
-            let page = report::page(core.journal(), &runs, now).map_err(of_routines)?;
-            let stem = match (span, runs.last()) {
-                (Span::Run(run), _) => format!("run{:04}", run.0),
-                (Span::Night, last) => format!("night-to-run{:04}", last.map_or(0, |run| run.id.0)),
-            };
-            let folder = core.journal().folder().join(REPORTS);
-            let path = file.map_or_else(|| unused_name(&folder, &stem), Ok);
-            let path =
-                path.map_err(|cause| failed(format!("Cannot use {}: {cause}.", folder.display())))?;
-            let written =
-                File::create_new(&path).and_then(|mut file| file.write_all(page.as_bytes()));
-            written
-                .map_err(|cause| failed(format!("Cannot write {}: {cause}.", path.display())))?;
-            Ok(path)
-        })
-        .await
-    }
-}
-
-/// An earlier report holds the tip's state as it was then, so it stays.
-fn unused_name(folder: &Path, stem: &str) -> io::Result<PathBuf> {
-    fs::create_dir_all(folder)?;
-    let (mut path, mut number) = (folder.join(format!("{stem}.html")), 1);
-    while path.try_exists()? {
-        number += 1;
-        path = folder.join(format!("{stem}-{number}.html"));
-    }
-    Ok(path)
-}
-
-fn of_routines(cause: routines::Error) -> Error {
-    match cause {
-        routines::Error::Syntax(syntax) => of_syntax(syntax),
-        routines::Error::Mistake(_) | routines::Error::Journal(journal::Error::NoRun(_)) => {
-            usage(cause)
-        }
-        routines::Error::Journal(_) => failed(cause),
     }
 }

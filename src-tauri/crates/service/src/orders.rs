@@ -55,7 +55,7 @@ impl Core {
 
     fn signed(&self, words: &str) -> String {
         let place = self.place();
-        let kind = if place.simulated == Some(true) { "simulated" } else { "live" };
+        let kind = simulated_or_live(place.simulated == Some(true));
         format!("{words} ({place}, {kind})", place = place.address)
     }
 
@@ -73,4 +73,8 @@ impl Core {
     fn insist_on_a_run(&self) -> Result<(), Error> {
         if self.is_running() { Ok(()) } else { Err(usage("No run is in progress.")) }
     }
+}
+
+pub fn simulated_or_live(simulated: bool) -> &'static str {
+    if simulated { "simulated" } else { "live" }
 }

@@ -58,15 +58,8 @@ impl Service {
         Self::on_the_desktop(parts)
     }
 
-    pub(crate) async fn serve(self, request: Request) -> Result<Response, Error> {
-        if let Request::Setup(change @ (SetupRequest::Save(_) | SetupRequest::Mend(_))) = &request {
-            self.reopen(change).await?;
-        }
-        self.core().serve(request).await
-    }
-
     /// Stop and Withdraw work throughout: on the old core until the moment that it is replaced.
-    async fn reopen(&self, change: &SetupRequest) -> Result<(), Error> {
+    pub(crate) async fn reopen(&self, change: &SetupRequest) -> Result<(), Error> {
         let old = self.core();
         let turn = old.claim_turn()?;
         let parts = old.save(change)?;
@@ -87,14 +80,18 @@ impl Service {
         new.desk.emit(Event::Activity(Activity::Idle));
         new.desk.emit(Event::Reopened(new.snapshot()?.into()));
         if keeps_up {
-            tokio::spawn(new.serve(Request::Archive(ArchiveRequest::KeepUp)));
+            tokio::spawn(new.dispatch_until_replaced(Request::Archive(ArchiveRequest::KeepUp)));
         }
         Ok(())
     }
 }
 
 impl Core {
-    async fn serve(self: Arc<Self>, request: Request) -> Result<Response, Error> {
+    /// A change of the settings cuts the request short, unless it makes the instrument safe.
+    pub(crate) async fn dispatch_until_replaced(
+        self: Arc<Self>,
+        request: Request,
+    ) -> Result<Response, Error> {
         self.desk.alerts.answer_to(Arc::downgrade(&self));
         let cut_short = match request {
             Request::Stop | Request::Withdraw | Request::Shutdown => {
@@ -113,9 +110,7 @@ impl Core {
 
     /// Writes the file, if all is well with it, and returns what follows from it.
     fn save(&self, change: &SetupRequest) -> Result<Parts, Error> {
-        if self.parts.access != Access::Write {
-            return Err(usage("The data folder is open for reading only."));
-        }
+        self.insist_on_writing()?;
         let file = SettingsFile::of(self.journal().folder());
         let (text, values) = match change {
             SetupRequest::Save(values) => (file.with(values)?, Some(values)),

@@ -1,5 +1,6 @@
 //! Turns a channel's values into colours.
 
+use data::ColorRange;
 use egui::{Color32, ColorImage};
 
 /// What any graphics card takes.
@@ -46,41 +47,11 @@ pub enum Levelling {
     Raw,
 }
 
-/// How many of the pixels the colour scale spans. A spike or a step in one corner would otherwise
-/// flatten all the rest.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Range {
-    Full,
-    #[default]
-    Most,
-    Middle,
-}
-
-impl Range {
-    pub const NAMED: [(Self, &str); 3] =
-        [(Self::Full, "All values"), (Self::Most, "Automatic"), (Self::Middle, "Middle 90%")];
-
-    fn ends(self, values: &[f32]) -> (f32, f32) {
-        match self {
-            Self::Full => data::value_range(values, 0.0),
-            Self::Middle => data::value_range(values, 0.05),
-            // The middle 99%, but no further from the middle 90% than that is wide.
-            Self::Most => {
-                let (low, high) = data::value_range(values, 0.005);
-                let (inner_low, inner_high) = Self::Middle.ends(values);
-                let reach =
-                    if inner_high > inner_low { inner_high - inner_low } else { high - low };
-                (low.max(inner_low - reach), high.min(inner_high + reach))
-            }
-        }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub struct Look {
     pub map: ColorMap,
     pub levelling: Levelling,
-    pub range: Range,
+    pub range: ColorRange,
 }
 
 pub struct Picture {
@@ -132,18 +103,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_terrace_in_one_corner_leaves_the_rest_its_colours() {
-        let mut values: Vec<f32> = (0..1000).map(|index| (index % 21) as f32).collect();
-        values[..30].fill(235.0);
-        assert!(Range::Most.ends(&values).1 <= 40.0);
-    }
-
-    #[test]
     fn levelling_by_lines_takes_out_a_jump_between_them_and_keeps_a_bump() {
         let mut values: Vec<f32> =
             (0..400).map(|index| if index < 200 { 0.0 } else { 5.0 }).collect();
         (values[30], values[399]) = (1.0, f32::NAN);
-        let look = Look { map: ColorMap::Grey, levelling: Levelling::Lines, range: Range::Full };
+        let look =
+            Look { map: ColorMap::Grey, levelling: Levelling::Lines, range: ColorRange::Full };
         let picture = Picture::new(&values, (20, 20), look);
         assert_eq!((picture.ends, picture.values[30], picture.values[300]), ((0.0, 1.0), 1.0, 0.0));
         assert_eq!(picture.image()[(19, 19)], Color32::TRANSPARENT);

@@ -1,11 +1,11 @@
 //! An image on the sample's axes, with its colour bar and the choice of how it is shown.
 
 use api::spm::{Frame, ScanDirection};
-use data::{DataFile, Selection, Shape, Signal, Value};
+use data::{ColorRange, DataFile, Selection, Shape, Signal, Value};
 use egui::{Align2, Mesh, Rect, TextureHandle, Ui, UiBuilder, pos2, vec2};
 
 use super::canvas::{Canvas, Extent};
-use super::picture::{ColorMap, Levelling, Look, Picture, Range};
+use super::picture::{ColorMap, Levelling, Look, Picture};
 use super::probe::Surface;
 use super::tools::{Ground, Tools};
 use crate::design::tokens::{CONTROL_HEIGHT, Font, Palette, space};
@@ -15,6 +15,11 @@ use crate::panels::View;
 const BAR_WIDTH: f32 = 62.0;
 const LEVELLINGS: [(Levelling, &str); 3] =
     [(Levelling::Plane, "Plane"), (Levelling::Lines, "Lines"), (Levelling::Raw, "Raw")];
+const RANGES: [(ColorRange, &str); 3] = [
+    (ColorRange::Full, "All values"),
+    (ColorRange::Automatic, "Automatic"),
+    (ColorRange::Middle, "Middle 90%"),
+];
 
 pub struct Subject<'a> {
     pub data: &'a DataFile,
@@ -33,7 +38,7 @@ pub struct Viewer {
     /// `None` levels heights and nothing else.
     levelling: Option<Levelling>,
     map: ColorMap,
-    range: Range,
+    range: ColorRange,
     hides_marks: bool,
     painted: Option<Painted>,
     pub tools: Tools,
@@ -66,7 +71,7 @@ impl Viewer {
         else {
             return widgets::error(ui, "This image does not say how large it is.");
         };
-        let usual = if signal.unit == "m" { Levelling::Plane } else { Levelling::Raw };
+        let usual = if data.is_height(signal) { Levelling::Plane } else { Levelling::Raw };
         let levelling = self.levelling.unwrap_or(usual);
         let look = Look { map: self.map, levelling, range: self.range };
         let of = (subject.file.is_some(), subject.revision, signal.label(), look);
@@ -148,7 +153,7 @@ impl Viewer {
                 ui.selectable_value(&mut self.map, map, name);
             }
             ui.separator();
-            for (range, name) in Range::NAMED {
+            for (range, name) in RANGES {
                 ui.selectable_value(&mut self.range, range, name);
             }
             ui.separator();

@@ -112,7 +112,7 @@ impl Recall {
     fn hits_ui(&mut self, ui: &mut Ui, in_context: &[Hit], view: &mut View) {
         let query = self.query.trim();
         let request =
-            Request::Search { query: query.into(), filter: self.filter.clone(), limit: MOST_HITS };
+            Request::Recall { query: query.into(), filter: self.filter.clone(), limit: MOST_HITS };
         if !self.found.answers(&request) {
             archive::progress_ui(ui, view);
         }

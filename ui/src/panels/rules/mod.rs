@@ -2,12 +2,11 @@
 
 mod draft;
 
-use api::{Event, Request, RuleId, RuleRecord, RuleState, RuleView};
+use api::{Dialog, Event, Request, RuleId, RuleRecord, RuleState, RuleView};
 use egui::{Label, Ui};
 
 use super::editor::{Dialect, Editor};
 use super::{Answer, Link, Panel, View, form, review};
-use crate::Call;
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::state::{Calls, State};
@@ -62,8 +61,8 @@ impl Panel for Rules {
             let tabs = [(false, "Add a rule"), (true, "Try a script")];
             form::tabs_ui(ui, "Rules", &mut self.is_trying, &tabs, |ui| {
                 let files = [
-                    (icon::EXPORT, "Export", Call::ExportRules),
-                    (icon::IMPORT, "Import", Call::ImportRules),
+                    (icon::EXPORT, "Export", Dialog::ExportRules),
+                    (icon::IMPORT, "Import", Dialog::ImportRules),
                 ];
                 for (symbol, name, call) in files {
                     if ui.add(widgets::button(widgets::labelled(symbol, name))).clicked() {

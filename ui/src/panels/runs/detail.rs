@@ -1,6 +1,6 @@
 //! One run: its summary, plots and files beside its verbatim entries.
 
-use api::{Body, Choice, Entry, EntryId, Mode, ModeChoice, Request, RunId, Status};
+use api::{Body, Dialog, Entry, EntryId, Mode, ModeChoice, Request, RunId, Status};
 use egui::{Align, Color32, Frame, Label, ScrollArea, Ui};
 
 use crate::design::markdown::markdown;
@@ -101,7 +101,7 @@ impl Detail {
 
 /// Right to left.
 fn actions_ui(ui: &mut Ui, RunLog { run, .. }: &RunLog, view: &mut View) {
-    choice_ui(ui, icon::EXPORT, "Export", Choice::Export(Some(run.id)), view);
+    choice_ui(ui, icon::EXPORT, "Export", Dialog::Export(Some(run.id)), view);
     let again = widgets::button(widgets::labelled(icon::AGAIN, "Run again"));
     let again = ui.add_enabled(run.status != Status::Running && !view.state.is_busy(), again);
     if again.on_hover_text("Sends the same message, which is planned and checked afresh").clicked()

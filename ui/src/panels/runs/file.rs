@@ -1,9 +1,9 @@
 //! A measurement file, ours or anybody's: its plot above what its header says.
 
+use api::Dialog;
 use data::Shape;
 use egui::{Label, Ui};
 
-use crate::Call;
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::panels::View;
@@ -37,7 +37,7 @@ impl Opened {
             if ui.add_enabled(data.is_some(), export).clicked() {
                 let signal = data.filter(|_| is_image).and_then(|data| self.viewer.signal(data));
                 let (file, channel) = (self.file.clone(), signal.map(data::Signal::label));
-                view.calls.send_once(Call::ExportMeasurement { file, channel });
+                view.calls.send_once(Dialog::ExportMeasurement { file, channel });
             }
         });
         match answer {

@@ -1,11 +1,12 @@
 //! Every run in the journal, newest first, searched and filtered by the service.
 
-use api::{FoundRun, GalleryRequest, GalleryResponse, Mode, Request, Response, RunFilter, Status};
+use api::{
+    Dialog, FoundRun, GalleryRequest, GalleryResponse, Mode, Request, Response, RunFilter, Status,
+};
 use egui::{
     Align, Align2, Frame, Label, Layout, Margin, ScrollArea, Sense, Sides, TextEdit, Ui, Vec2,
 };
 
-use crate::Call;
 use crate::design::tokens::{Font, Palette, RADIUS, space};
 use crate::design::{icon, text, widgets};
 use crate::panels::stretches::Stretches;
@@ -76,7 +77,7 @@ impl List {
         };
         widgets::row(ui, search, |ui| {
             if ui.add(widgets::button(widgets::labelled(icon::FOLDER, "Open file"))).clicked() {
-                view.calls.send_once(Call::PickMeasurement);
+                view.calls.send_once(Dialog::PickMeasurement);
             }
             if widgets::icon_button(ui, icon::IMAGE, "Only runs with measurements", *measured)
                 .clicked()

@@ -1,9 +1,7 @@
 //! Finding an instrument's port, and testing the connection to it.
 
 use api::spm::Verdict;
-use api::{
-    DeviceRequest, DeviceResponse, DoctorRequest, DoctorResponse, Examination, Request, Response,
-};
+use api::{DeviceRequest, DeviceResponse, Examination, Request, Response};
 use egui::Ui;
 
 use crate::design::tokens::{Palette, space};
@@ -20,7 +18,7 @@ pub struct Contact {
 
 impl Contact {
     pub fn reply(&mut self, asked: &Request, answer: &Answer) -> bool {
-        let Request::Doctor(DoctorRequest::Examine { instrument: Some(spec) }) = asked else {
+        let Request::Examine { instrument: Some(spec) } = asked else {
             return self.ports.take(asked, answer);
         };
         self.tested = Some((spec.clone(), answer.clone()));
@@ -53,21 +51,19 @@ impl Contact {
     }
 
     pub fn button_ui(&mut self, ui: &mut Ui, spec: Option<String>, view: &mut View) {
-        let is_testing = view.calls.awaits_any(|asked| matches!(asked, Request::Doctor(_)));
+        let is_testing = view.calls.awaits_any(|asked| matches!(asked, Request::Examine { .. }));
         let label = if is_testing { "Testing…" } else { "Test connection" };
         let button = widgets::button(widgets::labelled(icon::DOCTOR, label));
         if ui.add_enabled(spec.is_some() && !is_testing, button).clicked() {
             self.tested = None;
-            view.calls.send(Request::Doctor(DoctorRequest::Examine { instrument: spec }));
+            view.calls.send(Request::Examine { instrument: spec });
         }
     }
 
     /// Only beside the instrument that was tested.
     pub fn findings_ui(&self, ui: &mut Ui, spec: Option<&str>) {
         match self.tested.as_ref().filter(|(tested, _)| Some(tested.as_str()) == spec) {
-            Some((_, Ok(Response::Doctor(DoctorResponse::Examined(found))))) => {
-                examination_ui(ui, found);
-            }
+            Some((_, Ok(Response::Examined(found)))) => examination_ui(ui, found),
             Some((_, Err(error))) => widgets::error(ui, &error.message),
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! Which model, its key, a test of it, and fetching the models ahead.
 
 use api::{
-    Choice, ModelState, ProviderRequest, ProviderResponse, Request, Response, Secret,
+    Dialog, ModelState, ProviderRequest, ProviderResponse, Request, Response, Secret,
     SettingValues, setting,
 };
 use egui::text_edit::TextEditState;
@@ -103,8 +103,8 @@ impl Form {
                     self.downloaded = None;
                     view.calls.send(DOWNLOAD);
                 }
-                choice_ui(ui, icon::EXPORT, "Fetch into a folder", Choice::FetchModels, view);
-                choice_ui(ui, icon::FOLDER, "Install from a folder", Choice::InstallModels, view);
+                choice_ui(ui, icon::EXPORT, "Fetch into a folder", Dialog::FetchModels, view);
+                choice_ui(ui, icon::FOLDER, "Install from a folder", Dialog::InstallModels, view);
             });
             progress_ui(ui, view);
             view.state.status.iter().for_each(|status| download_ui(ui, &status.model_state));
@@ -140,7 +140,7 @@ impl Form {
                     let edit = TextEdit::singleline(&mut self.path);
                     form::input_ui(ui, edit, "The path of a .gguf file", form::LONG)
                         .labelled_by(label);
-                    choice_ui(ui, icon::FOLDER, "Browse", Choice::ModelFile, view);
+                    choice_ui(ui, icon::FOLDER, "Browse", Dialog::PickModel, view);
                 });
                 "A larger model that runs on this computer. Nothing leaves it."
             }

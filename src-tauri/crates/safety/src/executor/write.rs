@@ -229,9 +229,6 @@ impl Pass<'_> {
 
     /// Saves a measurement and returns its file's name.
     fn keep(&self, measured: &Measurement, ending: &mut Ending) -> Option<String> {
-        if let Measurement::Spectrum(spectrum) = measured {
-            self.executor.emit(Event::Spectrum(spectrum.clone()));
-        }
         let separator = if ending.detail.is_empty() { "" } else { "; " };
         ending.detail = format!("{}{separator}{}", ending.detail, data::describe(measured));
         ending.detail += &self.executor.device_readings();

@@ -9,7 +9,7 @@ use api::DeviceProfile;
 use drivers::devices::{Profile, SHIPPED_PROFILES};
 use spm::device::{NAME_ADVICE, is_name};
 
-const FOLDER: &str = "profiles";
+pub const FOLDER: &str = "profiles";
 const MOST_BYTES: u64 = 64 * 1024;
 
 /// The operator's own comes before a shipped one of the same name.

@@ -1,25 +1,19 @@
 //! Reaching an operator who is elsewhere. Delivery has a task of its own, so nothing waits for it.
 
-use std::fs;
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
-use api::{Body, Delivery, Error, Secret};
+use api::{Body, Delivery};
 use parking_lot::Mutex;
-use reqwest::Url;
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
 use super::Host;
+use super::webhook::Webhook;
 use crate::Core;
-use crate::errors::{failed, usage};
 
-/// Apart from the settings and the journal, which get copied and shared.
-const WEBHOOK_FILE: &str = "webhook.secret";
-const PATIENCE: Duration = Duration::from_secs(10);
-const WEBHOOK_TRIES: u32 = 3;
+pub const PATIENCE: Duration = Duration::from_secs(10);
 /// Each later wait is twice as long, which makes about an hour and a half in all.
 const FIRST_RETRY: Duration = Duration::from_secs(5);
 const RETRIES: u32 = 10;
@@ -30,7 +24,7 @@ const MOST_IN_A_MESSAGE: usize = 8;
 const MOST_CHARACTERS: usize = 1900;
 
 pub struct Alerts {
-    webhook_file: PathBuf,
+    pub webhook: Webhook,
     host: OnceLock<Arc<dyn Host>>,
     /// Weak, as the journal owns the desk that owns this.
     core: Mutex<Weak<Core>>,
@@ -42,7 +36,7 @@ pub struct Alerts {
 impl Alerts {
     pub fn new(data_folder: &Path) -> Self {
         Self {
-            webhook_file: data_folder.join(WEBHOOK_FILE),
+            webhook: Webhook::of(data_folder),
             host: OnceLock::new(),
             core: Mutex::default(),
             waiting: Mutex::default(),
@@ -92,7 +86,7 @@ impl Alerts {
         let late: String = format!("(delayed) {text}").chars().take(MOST_CHARACTERS).collect();
         for retry in 0..RETRIES {
             tokio::time::sleep(FIRST_RETRY * 2_u32.pow(retry)).await;
-            match self.post(&late).await {
+            match self.webhook.post(&late).await {
                 Some(Err(_)) => {}
                 Some(Ok(())) => {
                     return self.record(format!("An alert reached the webhook late: {text}"));
@@ -120,7 +114,7 @@ impl Alerts {
         let text: String = text.chars().take(MOST_CHARACTERS).collect();
         let message = text.clone();
         let (desktop, webhook) =
-            tokio::join!(self.on_host(move |host| host.notify(&message)), self.post(&text));
+            tokio::join!(self.on_host(move |host| host.notify(&message)), self.webhook.post(&text));
         let delivery = |(channel, outcome): (&str, Option<Result<(), String>>)| {
             Some(Delivery { channel: channel.to_owned(), failure: outcome?.err() })
         };
@@ -143,64 +137,4 @@ impl Alerts {
             Err(_) => Err("the system did not answer".into()),
         })
     }
-
-    /// `None` if there is no webhook. No error names its address.
-    async fn post(&self, text: &str) -> Option<Result<(), String>> {
-        let url = match fs::read_to_string(&self.webhook_file) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return None,
-            Err(cause) => Err(format!("cannot read {WEBHOOK_FILE}: {cause}")),
-            Ok(address) => parse(&address).map_err(|error| error.message),
-        };
-        let attempts = async {
-            let url = url?;
-            let client = models::remote::client_for(&url).map_err(|error| error.to_string())?;
-            // Slack, Mattermost and Teams read `text`; Discord reads `content`.
-            let text = format!("Tipwright: {text}");
-            let body = std::collections::BTreeMap::from([("text", &text), ("content", &text)]);
-            let mut failure = String::new();
-            for tried in 0..WEBHOOK_TRIES {
-                tokio::time::sleep(Duration::from_secs(tried.into())).await;
-                match client.post(url.clone()).json(&body).timeout(PATIENCE).send().await {
-                    Ok(reply) if reply.status().is_success() => return Ok(()),
-                    Ok(reply) => failure = format!("the server answered {}", reply.status()),
-                    Err(error) if error.is_timeout() => {
-                        failure = "the server did not answer".into();
-                    }
-                    Err(_) => failure = "the server cannot be reached".into(),
-                }
-            }
-            Err(failure)
-        };
-        Some(attempts.await)
-    }
-
-    pub fn has_webhook(&self) -> bool {
-        self.webhook_file.exists()
-    }
-
-    pub fn set_webhook(&self, address: Option<Secret>) -> Result<(), Error> {
-        let stored = match address {
-            Some(Secret(address)) => self.store(&parse(&address)?),
-            None if self.has_webhook() => fs::remove_file(&self.webhook_file),
-            None => Ok(()),
-        };
-        stored.map_err(|cause| {
-            failed(format!("Cannot change {}: {cause}.", self.webhook_file.display()))
-        })
-    }
-
-    /// A temporary file is its owner's alone, and takes the old one's place in one step.
-    fn store(&self, url: &Url) -> io::Result<()> {
-        let folder = self.webhook_file.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(url.as_str().as_bytes())?;
-        Ok(file.persist(&self.webhook_file).map(drop)?)
-    }
-}
-
-fn parse(address: &str) -> Result<Url, Error> {
-    let url = Url::parse(address.trim_start_matches('\u{feff}').trim()).ok();
-    url.filter(|url| ["http", "https"].contains(&url.scheme()))
-        .ok_or_else(|| usage("A webhook's address is a URL that begins with https:// or http://."))
 }

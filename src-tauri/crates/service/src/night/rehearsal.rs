@@ -17,7 +17,7 @@ use tracing::subscriber::{NoSubscriber, with_default};
 
 use super::{HurriedClock, Shift};
 use crate::errors::failed;
-use crate::{Access, Config, Core, InstrumentSpec, ModelSpec, Parts, Service, Settings};
+use crate::{Access, Controller, Core, ModelSpec, Parts, Service, Settings};
 
 /// What a rehearsal takes from the real bench.
 struct Scene {
@@ -64,20 +64,17 @@ impl Scene {
         let (clock, simulator) = HurriedClock::with_simulator(sim::Config::default());
         let journal = Journal::in_memory(folder.path(), clock.clone()).map_err(failed)?;
         clock.follow(&journal);
-        let config = Config {
-            data: folder.path().to_owned(),
-            instrument: InstrumentSpec::default(),
-            model: ModelSpec::None,
-            access: Access::Emergency,
-        };
         let stage = Service::assemble(Parts {
             journal: journal.clone(),
             access: Access::Write,
             settings: Settings { preamp_range: self.preamp_range, ..Settings::default() },
             clock: clock.clone(),
-            controller: crate::Controller::Nanonis(Arc::new(simulator)),
+            address: safety::SIMULATOR.to_owned(),
+            controller: Controller::Nanonis(Arc::new(simulator)),
+            shared_at: None,
+            model_spec: ModelSpec::None,
+            model: None,
             encoders: None,
-            ..Parts::try_from(config)?
         })?;
         let approver = approve_everything(&stage);
         self.set_up(&stage.core()).await?;

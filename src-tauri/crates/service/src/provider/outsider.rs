@@ -9,8 +9,9 @@ use base64::prelude::BASE64_STANDARD;
 use models::{Call, Tool};
 use strum::VariantArray;
 
+use crate::Core;
 use crate::errors::{failed, usage};
-use crate::{Access, Core};
+use crate::orders::simulated_or_live;
 
 impl Core {
     pub(super) fn tools(&self) -> ProviderResponse {
@@ -40,12 +41,8 @@ impl Core {
             return Err(usage("This is read-only. The operator can allow more with --allow-act."));
         }
         let RunReport { run, status, reply, simulated, .. } = self.run_tool(tool, argument).await?;
-        let text = format!("{reply}\n[run {run}, {status}, {}]", kind(simulated));
+        let text = format!("{reply}\n[run {run}, {status}, {}]", simulated_or_live(simulated));
         Ok(ToolResult { text, is_error: status != Status::Done, png_base64: None })
-    }
-
-    fn may_write(&self) -> bool {
-        self.parts.access == Access::Write
     }
 
     async fn look(&self, tool: Tool, argument: &str) -> Result<ToolResult, Error> {
@@ -79,7 +76,7 @@ impl Core {
             if let Some((at, settings)) =
                 self.journal().entries(run.id)?.iter().rev().find_map(read_back)
             {
-                let (place, kind) = (&run.instrument, kind(run.simulated));
+                let (place, kind) = (&run.instrument, simulated_or_live(run.simulated));
                 return Ok(format!(
                     "Not a present reading. Last recorded at {at:.0}, in run {} on {place} \
                      ({kind}): {settings}.",
@@ -93,8 +90,4 @@ impl Core {
 
 fn only_reads(tool: Tool) -> bool {
     matches!(tool, Tool::Inspect | Tool::History | Tool::Recall)
-}
-
-fn kind(simulated: bool) -> &'static str {
-    if simulated { "simulated" } else { "live" }
 }

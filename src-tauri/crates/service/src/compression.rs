@@ -1,9 +1,11 @@
 //! Compression on request, and by itself once a run leaves memory over its budget.
 
+mod trend;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use api::{Compression, Error, Event, MemoryStats};
+use api::{Activity, Compression, Error, Event, MemoryStats};
 use tokio_util::task::TaskTracker;
 
 use crate::Core;
@@ -41,7 +43,8 @@ impl Core {
         self.off_thread(|core| {
             let noting = core.housekeeping.noting.try_lock();
             let stats = core.memory.stats().map_err(failed)?;
-            if noting.is_ok() {
+            // The gauge follows a run as it goes, but the trend gets one point for all of it.
+            if noting.is_ok() && core.desk.live().activity == Activity::Idle {
                 core.note_size(stats);
             }
             Ok(stats)
