@@ -64,14 +64,27 @@ impl Journal {
         self.select_runs("SELECT * FROM runs WHERE compression IS NULL ORDER BY id", [])
     }
 
-    /// The active entries of a run, or those that belong to no run. Oldest first.
-    pub fn active_entries(&self, run: Option<RunId>) -> Result<Vec<Entry>> {
+    /// The newest of the active entries that belong to no run, oldest first, and the number of all.
+    pub fn loose_entries(&self, limit: u32) -> Result<(Vec<Entry>, u32)> {
+        self.read(|db| {
+            let sql = select_entries!(
+                "WHERE e.run IS NULL AND e.kind <> 'imported' ORDER BY e.id DESC LIMIT ?"
+            );
+            let newest = db.all(sql, [limit], entry)?;
+            let sql = "SELECT count(*) FROM entries WHERE run IS NULL AND kind <> 'imported'";
+            let count = db.first(sql, [], |row| row.get(0))?.unwrap_or(0);
+            Ok((newest.into_iter().rev().collect(), count))
+        })
+    }
+
+    /// Oldest first.
+    pub fn active_entries(&self, run: RunId) -> Result<Vec<Entry>> {
         let sql = select_entries!(
-            "WHERE e.run IS ?1 AND e.id >= coalesce((SELECT summary FROM runs WHERE id = ?1), 0)
-               AND e.kind <> 'imported' AND NOT archived
+            "WHERE e.run = ?1 AND e.id >= coalesce((SELECT summary FROM runs WHERE id = ?1), 0)
+               AND NOT archived
              ORDER BY e.id"
         );
-        self.read(|db| db.all(sql, [run.map(|run| run.0)], entry))
+        self.read(|db| db.all(sql, [run.0], entry))
     }
 
     pub fn counts(&self) -> Result<Counts> {

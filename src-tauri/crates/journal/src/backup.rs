@@ -1,6 +1,7 @@
 //! A consistent copy of the journal, taken while it is in use.
 
 use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use crate::database::FILE;
@@ -13,9 +14,13 @@ impl Journal {
         // SQLite would take a relative path that starts with `file:` for a URI.
         let folder = std::path::absolute(folder).map_err(Error::file(folder))?;
         let partial = folder.join(FILE).with_extension("partial");
-        let name = partial.to_str().ok_or_else(|| std::io::Error::other("its name is not Unicode"));
+        let name = partial.to_str().ok_or_else(|| io::Error::other("its name is not Unicode"));
         let name = name.map_err(Error::file(&folder))?;
-        self.0.database.outside_transaction(|db| Ok(db.execute("VACUUM INTO ?", [name])?))?;
+        match self.0.database.outside_transaction(|db| Ok(db.execute("VACUUM INTO ?", [name])?)) {
+            // The disk of the copy, which need not be the journal's.
+            Err(Error::DiskFull) => return Err(Error::file(folder)(ErrorKind::StorageFull.into())),
+            copied => copied?,
+        };
         (File::options().write(true).open(&partial))
             .and_then(|file| file.sync_all())
             .and_then(|()| fs::rename(&partial, folder.join(FILE)))

@@ -1,13 +1,17 @@
 //! Connections, transactions and migrations.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Error, Result};
+use crate::lock::NoWriter;
+use crate::{Error, Result, damage};
 
 pub(crate) const FILE: &str = "journal.db";
 
@@ -20,13 +24,15 @@ const MIGRATIONS: &[M] = &[
     )),
     M::up(include_str!("../migrations/02-stretches.sql")),
     M::up(include_str!("../migrations/03-early-imports.sql")),
+    M::up(include_str!("../migrations/04-run-counts.sql")),
 ];
 
 /// A journal up to this size is checked whole before it is written to. In a larger one that would
 /// slow every start, so damage is reported by the first query to meet it.
 const MOST_PAGES_CHECKED: u32 = 2048;
 
-const CACHED_STATEMENTS: usize = 48;
+/// More than the journal has.
+const CACHED_STATEMENTS: usize = 160;
 
 pub(crate) struct Database {
     /// `None` for a database in memory, which is read through its writer.
@@ -40,10 +46,16 @@ pub(crate) struct Database {
 impl Database {
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
-        let mut db =
-            connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        damage::check(folder)?;
+        if !path.try_exists().map_err(Error::file(&path))? {
+            create(&path)?;
+        }
+        let mut db = connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        // Closing would fold the log into a file that has been refused.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         version(&db, &path)?;
         check_pages(&db)?;
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         db.pragma_update(None, "journal_mode", "wal")?;
         // An intent must outlive a power cut, and on macOS a plain sync stops short of the disk.
         db.pragma_update(None, "synchronous", "full")?;
@@ -53,6 +65,9 @@ impl Database {
     }
 
     pub fn open_read_only(folder: &Path) -> Result<Self> {
+        if let Some(_no_writer) = NoWriter::probe(folder)? {
+            damage::check(folder)?;
+        }
         let database = Self::new(Some(folder.join(FILE)), None);
         database.read(|_| Ok(()))?;
         Ok(database)
@@ -78,6 +93,16 @@ impl Database {
         let mut db = writer.lock();
         self.waiting_writes.fetch_sub(1, Ordering::Relaxed);
         transact(&mut db, TransactionBehavior::Immediate, write)
+    }
+
+    pub fn fold_log(&self) -> Result<()> {
+        let Some(writer) = &self.writer else { return Ok(()) };
+        let db = writer.lock();
+        let patience_ms: u32 = db.pragma_query_value(None, "busy_timeout", |row| row.get(0))?;
+        db.busy_timeout(Duration::ZERO)?;
+        let folded = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        db.busy_timeout(Duration::from_millis(patience_ms.into()))?;
+        Ok(folded?)
     }
 
     /// Another write waits for the one under way.
@@ -117,11 +142,26 @@ fn transact<T>(
     Ok(value)
 }
 
+/// Under another name first, so that an empty file with the journal's name is always damage.
+fn create(path: &Path) -> Result<()> {
+    let blank = path.with_extension("new");
+    let db = connect(&blank, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+    db.pragma_update(None, "journal_mode", "wal")?;
+    drop(db);
+    fs::rename(blank, path).map_err(Error::file(path))
+}
+
 fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     // SQLite would take a relative path that starts with `file:` for a URI.
     let path = std::path::absolute(path).map_err(Error::file(path))?;
-    let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    keeping_statements(Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)
+}
+
+fn keeping_statements(db: Connection) -> Result<Connection> {
     db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // Otherwise SQLite compiles a statement again each time that a limit is bound, or a column
+    // that a partial index names.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(db)
 }
 
@@ -139,8 +179,7 @@ fn reader(path: &Path) -> Result<Option<Connection>> {
 }
 
 fn empty() -> Result<Connection> {
-    let mut db = Connection::open_in_memory()?;
-    db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    let mut db = keeping_statements(Connection::open_in_memory()?)?;
     migrate(&mut db)?;
     Ok(db)
 }
@@ -172,5 +211,5 @@ fn check_pages(db: &Connection) -> Result<()> {
         return Ok(());
     }
     let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    if verdict == "ok" { Ok(()) } else { Err(Error::Damaged(verdict.replace('\n', " "))) }
+    if verdict == "ok" { Ok(()) } else { Err(Error::Damaged("a page of it is malformed".into())) }
 }

@@ -20,10 +20,29 @@ pub struct DayCount {
 impl Journal {
     /// Oldest day first.
     pub fn count_runs_by_day(&self, except: &[RunId]) -> Result<Vec<DayCount>> {
-        let sql = "SELECT substr(started, 1, 10) AS day, mode, status, simulated,
-                          count(*) AS runs, min(id) AS first, max(id) AS last
-                   FROM runs WHERE id NOT IN (SELECT value FROM json_each(?))
-                   GROUP BY day, mode, status, simulated ORDER BY day, first";
+        // Only a count that loses a run is searched for its first and last, from either end.
+        let sql = "
+            WITH keyed AS NOT MATERIALIZED (
+                     SELECT id, substr(started, 1, 10) AS day, mode, status, simulated FROM runs),
+                 excepted AS (SELECT value FROM json_each(?)),
+                 kept AS NOT MATERIALIZED (SELECT * FROM keyed WHERE id NOT IN excepted),
+                 lost AS (SELECT day, mode, status, simulated, count(*) AS lost_runs
+                          FROM keyed WHERE id IN excepted GROUP BY 1, 2, 3, 4)
+            SELECT day, mode, status, simulated, runs - coalesce(lost_runs, 0) AS runs,
+                   iif(lost_runs IS NULL, first, (
+                       SELECT id FROM kept WHERE id >= c.first
+                          AND (day, mode, status, simulated) = (c.day, c.mode, c.status, c.simulated)
+                       ORDER BY id LIMIT 1)) AS first,
+                   iif(lost_runs IS NULL, last, (
+                       SELECT id FROM kept WHERE id <= c.last
+                          AND (day, mode, status, simulated) = (c.day, c.mode, c.status, c.simulated)
+                       ORDER BY id DESC LIMIT 1)) AS last
+            FROM run_counts c LEFT JOIN lost USING (day, mode, status, simulated)
+            WHERE c.runs IS NOT lost_runs
+            UNION ALL
+            SELECT day, mode, status, simulated, count(*), min(id), max(id)
+            FROM kept WHERE status = 'running' GROUP BY 1, 2, 3, 4
+            ORDER BY day, first";
         self.read(|db| {
             db.all(sql, [serde_json::json!(except).to_string()], |row| {
                 Ok(DayCount {

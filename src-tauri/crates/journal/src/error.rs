@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use record::{EntryId, MemoId, MemoState, RuleId, RunId};
 use rusqlite::ErrorCode;
+use rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -74,6 +75,10 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        // The index of the log is the first file to need room.
+        if error.sqlite_error().is_some_and(|it| it.extended_code == SQLITE_IOERR_SHMSIZE) {
+            return Self::DiskFull;
+        }
         match (error.sqlite_error_code(), &error) {
             (Some(ErrorCode::DiskFull), _) => Self::DiskFull,
             (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _)

@@ -5,11 +5,13 @@
 
 mod archive;
 mod backup;
+mod damage;
 mod database;
 pub mod dates;
 mod days;
 mod entries;
 mod error;
+mod files;
 mod gallery;
 mod imports;
 mod kept;
@@ -38,6 +40,7 @@ use spm::{Clock, Timestamp};
 pub use archive::{Counts, NewSummary};
 pub use days::DayCount;
 pub use error::{Error, Result};
+pub use files::write_new;
 pub use imports::{NewImport, Source};
 pub use memos::NewMemo;
 pub use revisions::Revision;
@@ -125,6 +128,12 @@ impl Journal {
     /// lock held. A listener that owns a clone of the journal keeps it open for ever.
     pub fn on_change(&self, listener: impl Fn(Change) + Send + Sync + 'static) {
         self.0.listeners.write().push(Arc::new(listener));
+    }
+
+    /// Folds SQLite's log into the journal, which then holds everything by itself. It waits for
+    /// no reader, and leaves in the log what one still needs.
+    pub fn fold_log(&self) -> Result<()> {
+        self.0.database.fold_log()
     }
 
     /// For tests: writes fail as on a full disk once they need more than `pages` pages of 4 KiB.

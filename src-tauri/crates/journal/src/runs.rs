@@ -38,9 +38,10 @@ impl Journal {
         })
     }
 
+    /// A run that has ended keeps its mode.
     pub fn set_mode(&self, id: RunId, mode: Mode) -> Result<()> {
         self.write(|write| {
-            let sql = "UPDATE runs SET mode = ? WHERE id = ?";
+            let sql = "UPDATE runs SET mode = ? WHERE id = ? AND status = 'running'";
             write.db.change(sql, params![mode.to_string(), id.0])?;
             write.announce_run(id).map(drop)
         })
@@ -70,9 +71,17 @@ impl Journal {
         )
     }
 
+    /// No run is ever deleted, so this is also the number of the last.
+    pub fn run_total(&self) -> Result<u32> {
+        let sql = "SELECT id FROM runs ORDER BY id DESC LIMIT 1";
+        Ok(self.read(|db| db.first(sql, [], |row| row.get(0)))?.unwrap_or(0))
+    }
+
     /// How many of the runs before `before` have this mode.
     pub fn count_runs(&self, mode: Mode, before: RunId) -> Result<u32> {
-        let sql = "SELECT count(*) FROM runs WHERE mode = ? AND id < ?";
+        let sql = "SELECT (SELECT coalesce(sum(runs), 0) FROM run_counts WHERE mode = ?1)
+                        + (SELECT count(*) FROM runs WHERE mode = ?1 AND status = 'running')
+                        - (SELECT count(*) FROM runs WHERE mode = ?1 AND id >= ?2)";
         let params = params![mode.to_string(), before.0];
         self.read(|db| Ok(db.query_row(sql, params, |row| row.get(0))?))
     }

@@ -38,7 +38,7 @@ impl Memory {
     ) -> Result<Option<Compression>> {
         let _turn = self.compressing.lock().await;
         let is_due = self.off_thread(|memory| {
-            let most_tokens = memory.most_tokens(memory.journal.counts()?.runs);
+            let most_tokens = memory.most_tokens(memory.journal.run_total()?);
             Ok(!memory.compressible_runs()?.is_empty()
                 && !tokens::fits(&memory.context()?, most_tokens))
         });

@@ -17,6 +17,10 @@ const ENTRIES_OF_A_LONG_RUN: usize = 40;
 const LEAST_FLAT_TOKENS: usize = 2000;
 /// No summary is shorter, which bounds how many are worth reading.
 const LEAST_SUMMARY_TOKENS: usize = 10;
+/// The same for the entries outside any run.
+const LEAST_LINE_TOKENS: usize = 4;
+/// No summary is sparser, so older ones than these bytes hold would not be shown.
+const MOST_BYTES_PER_TOKEN: usize = 6;
 /// Set aside for the heading above the runs.
 const HEADING_TOKENS: usize = 40;
 /// However small the budget, a text of this size is not shortened.
@@ -78,7 +82,7 @@ impl Memory {
     }
 
     fn frame(&self, asking: Option<RunId>, request: Option<&str>) -> Result<Frame<'_>> {
-        let runs = self.journal.counts()?.runs;
+        let runs = self.journal.run_total()?;
         let mut frame = Frame {
             memory: self,
             most_tokens: self.most_tokens(runs),
@@ -159,12 +163,13 @@ impl Frame<'_> {
         });
         text.extend(rules.iter().map(|rule| rules::line(rule) + "\n"));
 
-        let loose = self.memory.journal.active_entries(None)?;
+        let room = (self.most_tokens / 10).max(LEAST_ROOM_BYTES / 8);
+        let (loose, count) =
+            self.memory.journal.loose_entries((room / LEAST_LINE_TOKENS) as u32)?;
         if !loose.is_empty() {
             let lines = loose.iter().map(|entry| (entry.id, self.block(&entry_line(entry))));
-            let room = (self.most_tokens / 10).max(LEAST_ROOM_BYTES / 8);
             let lines = newest_within(lines.collect(), room);
-            text += &match loose.len() - lines.len() {
+            text += &match count as usize - lines.len() {
                 0 => "Outside any run:\n".into(),
                 older => format!("Outside any run ({older} older not shown):\n"),
             };
@@ -176,19 +181,24 @@ impl Frame<'_> {
     /// The newest summaries, and every uncompressed run in full.
     fn active_blocks(&self) -> Result<Blocks> {
         let journal = &self.memory.journal;
-        let mut blocks = Blocks::new();
+        let (mut blocks, mut bytes) = (Blocks::new(), 0);
         let newest = journal.runs(None, self.most_summaries() as u32)?;
-        for run in newest.iter().filter(|run| run.compressed) {
-            let summary = transcript(run, &journal.active_entries(Some(run.id))?);
-            blocks.insert(run.id, self.with_caveat(run.id, self.block(&summary))?);
+        for run in newest.iter().rev().filter(|run| run.compressed) {
+            let summary = transcript(run, &journal.active_entries(run.id)?);
+            let block = self.with_caveat(run.id, self.block(&summary))?;
+            bytes += block.len();
+            blocks.insert(run.id, block);
+            if bytes > self.most_tokens * MOST_BYTES_PER_TOKEN {
+                break;
+            }
         }
         // A short history needs no tokenizer.
-        if blocks.values().map(String::len).sum::<usize>() > self.most_tokens / 2 {
+        if bytes > self.most_tokens / 2 {
             // The rest is for runs in full, so that a long history does not compress each at once.
             blocks = newest_within(blocks, self.room_for_runs()? * 2 / 3);
         }
         for run in journal.uncompressed_runs()?.iter().filter(|run| Some(run.id) != self.asking) {
-            let entries = journal.active_entries(Some(run.id))?;
+            let entries = journal.active_entries(run.id)?;
             let block = match run.status == Status::Running && entries.len() > ENTRIES_OF_A_LONG_RUN
             {
                 true => self.block(&Account::new(run, &entries).summary()),

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use journal::{Error, Journal};
 use record::Status;
 use rusqlite::Connection;
+use rusqlite::config::DbConfig;
 use tempfile::{TempDir, tempdir};
 
 use crate::{begin, clock, log, rule};
@@ -105,7 +106,81 @@ fn a_file_that_cannot_be_used_is_named_and_left_alone() {
     check(|it| raw(it).execute_batch("PRAGMA user_version = 0").unwrap(), "not a Tipwright");
     check(|it| edit(it, |bytes| bytes.fill(b'x')), "damaged");
     check(|it| edit(it, |bytes| bytes.truncate(9000)), "damaged");
+    check(|it| edit(it, Vec::clear), "it is empty");
     check(|it| edit(it, |bytes| bytes[4096..8192].fill(0xff)), "damaged");
+}
+
+/// As a kill leaves it, with its last five commits in the log: a rule in each.
+fn killed() -> TempDir {
+    let folder = tempdir().unwrap();
+    let journal = open(&folder).unwrap();
+    journal.fold_log().unwrap();
+    for _ in 0..5 {
+        journal.add_rules(&[rule(false)]).unwrap();
+    }
+    copy_in_use(&folder)
+}
+
+fn copy_in_use(folder: &TempDir) -> TempDir {
+    let copy = tempdir().unwrap();
+    for name in ["journal.db", "journal.db-wal"] {
+        fs::copy(folder.path().join(name), copy.path().join(name)).unwrap();
+    }
+    copy
+}
+
+#[test]
+fn a_log_with_a_gap_is_named_and_left_alone_and_a_torn_end_is_only_a_crash() {
+    let files = |folder: &TempDir| {
+        ["journal.db", "journal.db-wal"].map(|name| fs::read(folder.path().join(name)).ok())
+    };
+    let spoilt = |spoil: fn(&mut Vec<u8>)| {
+        let folder = killed();
+        let log = folder.path().join("journal.db-wal");
+        let mut bytes = fs::read(&log).unwrap();
+        spoil(&mut bytes);
+        fs::write(log, bytes).unwrap();
+        folder
+    };
+    let (orphaned, newer) = (killed(), killed());
+    fs::remove_file(orphaned.path().join("journal.db")).unwrap();
+    let other = raw(&newer);
+    other.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+    other.execute_batch("PRAGMA user_version = 999").unwrap();
+    drop(other);
+    for (folder, expected) in [
+        (spoilt(|log| log[17] ^= 1), "journal.db-wal, cannot be read"),
+        (spoilt(|log| log[..5000].fill(0)), "journal.db-wal, cannot be read"),
+        (spoilt(|log| log[20_000] ^= 1), "journal.db-wal, cannot be read"),
+        (orphaned, "only its log"),
+        (newer, "newer Tipwright"),
+    ] {
+        let before = files(&folder);
+        for opened in [Journal::open_read_only(folder.path(), clock()), open(&folder)] {
+            let error = opened.err().expect(expected).to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+        assert!(files(&folder) == before, "{expected}");
+    }
+
+    let rules = |folder: TempDir| open(&folder).unwrap().rules().unwrap().len();
+    assert_eq!(rules(killed()), 5);
+    assert_eq!(rules(spoilt(|log| log.truncate(log.len() - 100))), 4);
+    // A power cut can store the end of a transaction and not its start.
+    assert_eq!(rules(spoilt(|log| *log.iter_mut().nth_back(5000).unwrap() ^= 1)), 4);
+}
+
+#[test]
+fn a_log_that_has_started_again_over_its_old_frames_is_sound() {
+    let folder = tempdir().unwrap();
+    let journal = open(&folder).unwrap();
+    for _ in 0..5 {
+        journal.add_rules(&[rule(false)]).unwrap();
+    }
+    raw(&folder).execute_batch("PRAGMA wal_checkpoint(RESTART)").unwrap();
+    journal.add_rules(&[rule(false)]).unwrap();
+    let copy = copy_in_use(&folder);
+    assert_eq!(open(&copy).unwrap().rules().unwrap().len(), 6);
 }
 
 #[test]

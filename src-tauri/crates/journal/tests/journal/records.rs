@@ -95,7 +95,7 @@ fn compression_skips_a_run_that_is_under_way_or_has_grown() {
     assert_eq!(journal.compress(summaries.into()).unwrap(), [ready]);
 
     let late = journal.append(Some(ready), log("later still")).unwrap();
-    assert_eq!(journal.active_entries(Some(ready)).unwrap()[1..], [late]);
+    assert_eq!(journal.active_entries(ready).unwrap()[1..], [late]);
     let counts = journal.counts().unwrap();
     assert_eq!((counts.active_entries, counts.archived_entries), (6, 2));
 }
@@ -145,4 +145,38 @@ fn a_value_is_replaced() {
     journal.set_value("approval", "each-plan").unwrap();
     journal.set_value("approval", "read-only").unwrap();
     assert_eq!(journal.value("approval").unwrap().as_deref(), Some("read-only"));
+}
+
+#[test]
+fn counts_of_runs_agree_with_the_runs_whichever_are_left_out() {
+    let journal = in_memory();
+    for (mode, status) in [
+        (Mode::Agent, Some(Status::Done)),
+        (Mode::Chat, Some(Status::Done)),
+        (Mode::Agent, Some(Status::Done)),
+        (Mode::Agent, Some(Status::Refused)),
+        (Mode::Agent, Some(Status::Done)),
+        (Mode::Agent, None),
+    ] {
+        let run = begin(&journal);
+        journal.set_mode(run, mode).unwrap();
+        status.map(|status| journal.finish_run(run, status, "").unwrap());
+    }
+    let runs = journal.runs(None, 9).unwrap();
+    assert_eq!(journal.run_total().unwrap(), 6);
+    let agent_runs = (1..=7).map(|before| journal.count_runs(Mode::Agent, RunId(before)).unwrap());
+    assert_eq!(Vec::from_iter(agent_runs), [0, 1, 1, 2, 3, 4, 5]);
+
+    for choice in 0..1 << 7 {
+        let except = Vec::from_iter((1..=7).filter(|id| choice >> (id - 1) & 1 == 1).map(RunId));
+        let kept = || runs.iter().filter(|run| !except.contains(&run.id));
+        let counts = journal.count_runs_by_day(&except).unwrap();
+        assert_eq!(counts.iter().map(|count| count.runs as usize).sum::<usize>(), kept().count());
+        for count in counts {
+            let alike = kept().filter(|run| (run.mode, run.status) == (count.mode, count.status));
+            let ids = Vec::from_iter(alike.map(|run| run.id));
+            let expected = (ids.len(), ids[0], ids[ids.len() - 1]);
+            assert_eq!((count.runs as usize, count.first, count.last), expected, "{except:?}");
+        }
+    }
 }

@@ -11,7 +11,7 @@ impl Memory {
     pub fn preview_compression(&self) -> Result<CompressionPreview> {
         let preview = |run: Run| -> Result<RunPreview> {
             let summary = Account::new(&run, &self.journal.entries(run.id)?).summary();
-            let active = self.journal.active_entries(Some(run.id))?;
+            let active = self.journal.active_entries(run.id)?;
             let [tokens, summary_tokens] = [&transcript(&run, &active), &summary]
                 .map(|text| tokens::count(&format!("{text}\n")) as u32);
             Ok(RunPreview { run: run.id, tokens, summary, summary_tokens })

@@ -1,8 +1,7 @@
 //! Saving measurements in the data folder, never over an earlier one.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
 use record::RunId;
 use spm::Measurement;
@@ -22,14 +21,9 @@ pub fn save(data_folder: &Path, run: RunId, measured: &Measurement) -> io::Resul
     loop {
         number += 1;
         let name = format!("{FOLDER}/run{:04}-{number:03}{mark}.{extension}", run.0);
-        match File::create_new(data_folder.join(&name)) {
+        match journal::write_new(&data_folder.join(&name), &bytes) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => {
-                let mut file = file?;
-                file.write_all(&bytes)?;
-                file.sync_all()?;
-                return Ok(name);
-            }
+            written => return written.map(|()| name),
         }
     }
 }
