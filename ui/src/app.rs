@@ -65,6 +65,7 @@ impl App {
                 incoming => self.state.apply(incoming, &mut self.calls),
             }
         }
+        self.state.gauge.catch_up(self.state.now_s, &mut self.calls);
         self.send();
     }
 

@@ -99,7 +99,16 @@ fn local(at: Timestamp, pattern: &str) -> String {
 
 /// `1 run`, `2 runs`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    format!("{number} {}", plural(number, noun))
+}
+
+pub fn plural(number: usize, noun: &str) -> String {
+    format!("{noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn shortened(text: &str, most_chars: usize) -> String {
+    let start: String = text.chars().take(most_chars).collect();
+    if start.len() < text.len() { start + "…" } else { start }
 }
 
 /// A stored name, such as `needs_input`, as words.

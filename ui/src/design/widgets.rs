@@ -139,8 +139,7 @@ pub fn icon_button(ui: &mut Ui, symbol: &str, name: &str, is_on: bool) -> Respon
 /// A button that drops a list down.
 pub fn menu(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
     const MOST_CHARS: usize = 14;
-    let mut shown: String = label.chars().take(MOST_CHARS).collect();
-    shown.extend((shown.len() < label.len()).then_some('…'));
+    let shown = text::shortened(label, MOST_CHARS);
     let caret = Font::Caption.text(icon::UNFOLDED).color(Palette::of(ui).faint);
     let button = Button::new(Font::Caption.text(shown)).right_text(caret).min_size(vec2(0.0, 24.0));
     let button = ui.add(button.wrap_mode(egui::TextWrapMode::Extend));

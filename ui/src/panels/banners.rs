@@ -30,10 +30,7 @@ pub fn banners_ui(ui: &mut Ui, view: &mut View) {
     let Some(status) = &state.status else { return };
     if let Connection::Lost(cause) = &status.connection {
         banner_ui(ui, palette.caution, "Not connected", cause, |ui| {
-            let is_idle = !view.calls.awaits(Request::Connect);
-            if ui.add_enabled(is_idle, widgets::button("Reconnect")).clicked() {
-                view.calls.send(Request::Connect);
-            }
+            view.send_ui(ui, widgets::button("Reconnect"), Some(Request::Connect));
         });
     }
     if let Some(recovery) = &status.recovery {

@@ -46,6 +46,22 @@ pub fn entry_ui(ui: &mut Ui, name: &str, typed: &mut String, hint: &str, width: 
     })
 }
 
+/// An entry, and beside it what to put in it.
+pub fn explained_ui(
+    ui: &mut Ui,
+    name: &str,
+    typed: &mut String,
+    hint: &str,
+    width: f32,
+    help: &str,
+) {
+    line_ui(ui, name, |ui, label| {
+        input_ui(ui, TextEdit::singleline(typed), hint, width).labelled_by(label);
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+        text::caption(ui, help);
+    });
+}
+
 pub fn outcome_ui(ui: &mut Ui, outcome: &Outcome) {
     match outcome {
         Some(Ok(news)) => widgets::callout(ui, Palette::of(ui).good, icon::CHECK, news),

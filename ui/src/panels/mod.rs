@@ -1,15 +1,17 @@
 //! One module a panel, and the pieces that several share.
 
-mod archive;
 mod banners;
 mod bench;
+mod charts;
 mod conversation;
 mod devices;
 mod editor;
+mod examples;
 mod form;
 mod instrument;
 mod memory;
 mod night;
+mod progress;
 mod rail;
 mod recall;
 mod review;
@@ -21,8 +23,8 @@ mod status;
 mod stretches;
 mod thumbnail;
 
-use api::{EntryId, Error, Event, Request, Response, RunId};
-use egui::Ui;
+use api::{Dialog, EntryId, Error, Event, Request, Response, RunId};
+use egui::{Button, Ui};
 
 pub use banners::{banners_ui, toast_ui};
 pub use conversation::Conversation;
@@ -30,7 +32,8 @@ pub use instrument::instrument_ui;
 pub use rail::rail_ui;
 pub use status::status_ui;
 
-use crate::design::icon;
+use crate::Call;
+use crate::design::{icon, widgets};
 use crate::state::{Calls, State};
 
 /// The panels in the rail, from the top.
@@ -75,7 +78,7 @@ pub trait Panel {
 
     /// The answer to any panel's request. A failure that no panel takes, by returning true,
     /// becomes a toast.
-    fn reply(&mut self, _asked: &Request, _answer: &Answer, _calls: &mut Calls) -> bool {
+    fn reply(&mut self, _asked: &Request, _answer: &Reply, _calls: &mut Calls) -> bool {
         false
     }
 
@@ -91,13 +94,27 @@ pub trait Panel {
     fn status_ui(&mut self, _ui: &mut Ui, _view: &mut View) {}
 }
 
-pub type Answer = Result<Response, Error>;
+pub type Reply = Result<Response, Error>;
 
 /// What a panel may read, and the two ways in which it may act.
 pub struct View<'a> {
     pub state: &'a State,
     pub calls: &'a mut Calls,
     pub links: &'a mut Vec<Link>,
+}
+
+impl View<'_> {
+    /// The button is disabled without a call, and while the same one is under way. Returns whether
+    /// the call was sent.
+    fn send_ui(&mut self, ui: &mut Ui, button: Button, call: Option<impl Into<Call>>) -> bool {
+        let call = call.map(Into::into).filter(|call| !self.calls.awaits(call.clone()));
+        let is_clicked = ui.add_enabled(call.is_some(), button).clicked();
+        call.filter(|_| is_clicked).map(|call| self.calls.send(call)).is_some()
+    }
+
+    fn dialog_ui(&mut self, ui: &mut Ui, symbol: &str, label: &str, dialog: Dialog) {
+        self.send_ui(ui, widgets::button(widgets::labelled(symbol, label)), Some(dialog));
+    }
 }
 
 /// A change within the window, made once the frame is drawn.

@@ -35,14 +35,8 @@ impl Panel for Script {
                 self.suspensions_ui(ui, view);
                 widgets::controls(ui, |ui| self.buttons_ui(ui, view));
             });
-            let asked = (self.text.clone(), self.suspended.iter().copied().collect());
-            match view
-                .state
-                .dry_run
-                .as_ref()
-                .filter(|tried| tried.asked == asked && !view.state.is_busy())
-                .map(|t| &t.answer)
-            {
+            let suspended = Vec::from_iter(self.suspended.iter().copied());
+            match view.state.dry_run_of(&self.text, &suspended).filter(|_| !view.state.is_busy()) {
                 None => {}
                 Some(Err(cause)) => widgets::error(ui, cause),
                 Some(Ok(plan)) => {

@@ -3,7 +3,7 @@
 use api::{ApprovalLevel, MemoryStats, ModelState, Request, Snapshot};
 use egui::{Theme, Ui};
 
-use super::{Page, View, memory};
+use super::{Page, View, memory, progress};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 
@@ -65,16 +65,11 @@ fn model_ui(ui: &mut Ui, status: &Snapshot) -> bool {
         text::caption(ui, name);
     });
     match &status.model_state {
-        ModelState::NotLoaded if status.model == "none" => {}
+        ModelState::NotLoaded if !status.has_model() => {}
         ModelState::NotLoaded => drop(widgets::chip(ui, palette.muted, "not loaded")),
         ModelState::Loading => drop(widgets::chip(ui, palette.accent, "loading")),
         ModelState::Ready => drop(widgets::chip(ui, palette.good, "ready")),
-        ModelState::Downloading { file, done_bytes, total_bytes } => {
-            let fraction = *done_bytes as f32 / (*total_bytes).max(1) as f32;
-            widgets::meter(ui, 90.0, fraction, palette.accent);
-            let (done, total) = (done_bytes / 1_000_000, total_bytes / 1_000_000);
-            text::caption(ui, format!("{done} of {total} MB, {file}"));
-        }
+        ModelState::Downloading { .. } => progress::download_ui(ui, &status.model_state),
         ModelState::Failed(cause) => {
             let retries = ui.link(Font::Caption.text("Retry")).clicked();
             ui.label(Font::Caption.text(cause).color(palette.danger));
@@ -95,6 +90,8 @@ fn gauge_ui(ui: &mut Ui, view: &mut View) {
         return;
     }
     text::caption(ui, format!("{} / {} tokens", stats.active_tokens, stats.budget_tokens));
-    memory::budget_meter_ui(ui, 64.0, stats);
+    let (palette, used) =
+        (Palette::of(ui), stats.active_tokens as f32 / stats.budget_tokens.max(1) as f32);
+    widgets::meter(ui, 64.0, used, if used < 0.8 { palette.accent } else { palette.caution });
     text::caption(ui, icon::MEMORY);
 }

@@ -3,7 +3,7 @@
 use api::{Request, Response, SetupRequest, SetupResponse, Stretch};
 use egui::{Key, TextEdit, Ui};
 
-use super::{Answer, Link, View, form};
+use super::{Link, Reply, View, form};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 use crate::state::Calls;
@@ -19,7 +19,7 @@ const MOST_CHARS: usize = 16;
 pub struct StretchList(Vec<Stretch>);
 
 impl StretchList {
-    pub fn reply(&mut self, answer: &Answer) {
+    pub fn reply(&mut self, answer: &Reply) {
         if let Ok(Response::Setup(SetupResponse::Stretches(all))) = answer {
             self.0.clone_from(all);
         }
@@ -54,7 +54,7 @@ impl Stretches {
         calls.send_once(LIST);
     }
 
-    pub fn reply(&mut self, asked: &Request, answer: &Answer) {
+    pub fn reply(&mut self, asked: &Request, answer: &Reply) {
         self.list.reply(answer);
         if matches!((asked, answer), (Request::Setup(SetupRequest::StartStretch(_)), Ok(_))) {
             self.name = None;
@@ -92,8 +92,7 @@ impl Stretches {
 
     pub fn status_ui(&self, ui: &mut Ui, view: &mut View) {
         let Some(Stretch { name, .. }) = self.list.current() else { return };
-        let mut short: String = name.chars().take(MOST_CHARS).collect();
-        short.extend((short.len() < name.len()).then_some('…'));
+        let short = text::shortened(name, MOST_CHARS);
         let label = Font::Caption.text(widgets::labelled(icon::TAG, &short));
         let link = ui.link(label.color(Palette::of(ui).accent));
         if link.on_hover_text(format!("New runs belong to the stretch “{name}”")).clicked() {

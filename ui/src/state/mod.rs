@@ -4,8 +4,8 @@ mod bench;
 mod calls;
 mod fetched;
 mod gallery;
+mod gauge;
 mod history;
-mod long_term;
 #[cfg(test)]
 mod tests;
 
@@ -19,15 +19,16 @@ pub use bench::{Bench, Sample, Scan};
 pub use calls::Calls;
 pub use fetched::Fetched;
 pub use gallery::{Gallery, Loaded, Preview};
+pub use gauge::Gauge;
 pub use history::{History, RunLog};
-pub use long_term::LongTerm;
 
 use crate::{Call, Incoming};
 
-/// The service's answer, with what was asked, so that it is never shown beside a changed question.
-pub struct Answered<Q, A> {
-    pub asked: Q,
-    pub answer: Result<A, String>,
+/// With what was asked, so that it is never shown beside a changed script.
+pub struct DryRun {
+    script: String,
+    suspend: Vec<RuleId>,
+    plan: Result<PlanView, String>,
 }
 
 /// A passing message about something that the operator did.
@@ -63,12 +64,10 @@ pub struct State {
     pub history: History,
     pub rules: RuleBook,
     pub memory: MemoryStats,
-    pub long_term: LongTerm,
+    pub gauge: Gauge,
     /// The last compression, or undoing of one, that was asked for here.
     pub compression: Option<Compression>,
-    /// `None` once memory or the rules have changed.
-    pub context: Option<Result<String, String>>,
-    pub dry_run: Option<Answered<(String, Vec<RuleId>), PlanView>>,
+    pub dry_run: Option<DryRun>,
     pub archive: Archive,
     /// A message that started no run, and why not.
     pub unsent: Option<(String, Error)>,
@@ -104,6 +103,15 @@ impl State {
         self.identity().is_some() && self.bench.fresh_until_s > self.now_s
     }
 
+    pub fn dry_run_of(
+        &self,
+        script: &str,
+        suspend: &[RuleId],
+    ) -> Option<&Result<PlanView, String>> {
+        let tried = self.dry_run.as_ref()?;
+        (tried.script == script && tried.suspend == suspend).then_some(&tried.plan)
+    }
+
     pub fn apply(&mut self, incoming: Incoming, calls: &mut Calls) {
         match incoming {
             Incoming::Update(Update::Reset(snapshot)) => self.reset(*snapshot, calls),
@@ -122,8 +130,7 @@ impl State {
         self.history = History::default();
         self.gallery.clear();
         self.bench.next_frame = None;
-        self.long_term = LongTerm::default();
-        (self.context, self.archive.progress) = (None, None);
+        self.archive.progress = None;
         // The start of another scan may be among the missed events.
         self.bench.is_following_scan = false;
         calls.send(History::newest());
@@ -133,7 +140,6 @@ impl State {
 
     fn apply_event(&mut self, event: Event, calls: &mut Calls) {
         let Some(status) = &mut self.status else { return };
-        self.long_term.follow(&event);
         match event {
             // The app makes a reset of it.
             Event::Reopened(_) => {}
@@ -174,6 +180,7 @@ impl State {
             Event::Entry(entry) => {
                 self.bench.follow(&entry.body);
                 self.history.add_entry(entry);
+                self.gauge.fall_behind();
             }
             Event::Delta { run, text } => self.history.extend_draft(run, &text),
             Event::RulesChanged => self.rules_changed(calls),
@@ -187,16 +194,13 @@ impl State {
     }
 
     fn rules_changed(&mut self, calls: &mut Calls) {
-        (self.context, self.dry_run) = (None, None);
+        self.dry_run = None;
         calls.send(Request::Rules);
     }
 
     fn set_memory(&mut self, stats: MemoryStats, calls: &mut Calls) {
         if stats.archived_entries != self.memory.archived_entries {
             self.history.refresh(calls);
-        }
-        if stats != self.memory {
-            self.context = None;
         }
         self.memory = stats;
     }
@@ -217,8 +221,6 @@ impl State {
     }
 
     fn apply_reply(&mut self, call: Call, result: Result<Response, Error>, calls: &mut Calls) {
-        use Request::{Context, DryRun};
-
         let (call, response) = match (call, result) {
             (Call::Service(Request::Gallery(GalleryRequest::Load { file })), answer) => {
                 return self.gallery.add_file(file, answer);
@@ -230,9 +232,8 @@ impl State {
             (call, Err(error)) => return self.apply_failure(call, error),
         };
         match (call, response) {
-            (Call::Service(Context), Response::Text(text)) => self.context = Some(Ok(text)),
-            (Call::Service(DryRun { script, suspend }), Response::Plan(plan)) => {
-                self.dry_run = Some(Answered { asked: (script, suspend), answer: Ok(plan) });
+            (Call::Service(Request::DryRun { script, suspend }), Response::Plan(plan)) => {
+                self.dry_run = Some(DryRun { script, suspend, plan: Ok(plan) });
             }
             (Call::Dialog(_), Response::Text(text)) => self.tell(text, false),
             (Call::Service(Request::Connect), _) => calls.send_once(Request::NextFrame),
@@ -245,11 +246,15 @@ impl State {
             (_, Response::Runs(runs)) => runs.into_iter().for_each(|r| self.history.merge_run(r)),
             (_, Response::Run(detail)) => self.history.merge_detail(detail),
             (_, Response::Rules(rules)) => self.rules = rules,
-            (_, Response::Memory(stats)) => self.set_memory(stats, calls),
+            (_, Response::Memory(stats)) => {
+                self.gauge.counted(self.now_s);
+                self.set_memory(stats, calls);
+            }
             (_, Response::LongTerm(response)) => {
-                self.context = None;
                 calls.send_once(Request::MemoryStats);
-                self.long_term.apply(response).into_iter().for_each(|news| self.tell(news, false));
+                if let api::LongTermResponse::Slept(report) = response {
+                    self.tell(report.to_string(), false);
+                }
             }
             (_, Response::Provider(api::ProviderResponse::SayNext { text, mode })) => {
                 calls.send(Request::Say { text, mode });
@@ -280,13 +285,8 @@ impl State {
             }
             Request::Stop => self.raise(format!("Stop was not confirmed: {error}")),
             Request::Withdraw => self.raise(format!("Withdraw was not confirmed: {error}")),
-            Request::Context => self.context = Some(Err(error.message)),
-            Request::LongTerm(api::LongTermRequest::Stages) => {
-                self.long_term.show(Err(error.message));
-            }
             Request::DryRun { script, suspend } => {
-                let asked = (script, suspend);
-                self.dry_run = Some(Answered { asked, answer: Err(error.message) });
+                self.dry_run = Some(DryRun { script, suspend, plan: Err(error.message) });
             }
             Request::Connect => {
                 if let Some(status) = &mut self.status {

@@ -168,7 +168,6 @@ fn compression_fetches_a_shown_run_again_but_only_once() {
     let mut window = Window::opened();
     let detail = RunDetail { run: run(1, Status::Done), entries: vec![entry(1)] };
     window.answer(Request::Run(RunId(1)), Ok(Response::Run(detail)));
-    window.state.context = Some(Ok("before".into()));
     window.state.history.runs[0].load(&mut window.calls);
     assert!(!window.calls.awaits(Request::Run(RunId(1))));
 
@@ -178,5 +177,4 @@ fn compression_fetches_a_shown_run_again_but_only_once() {
         window.state.history.runs[0].load(&mut window.calls);
     }
     assert_eq!(window.calls.take_unsent(), [Call::from(Request::Run(RunId(1)))]);
-    assert_eq!(window.state.context, None);
 }

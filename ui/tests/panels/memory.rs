@@ -33,6 +33,19 @@ fn a_compression_is_previewed_made_marked_after_a_restart_and_undone() {
     window.see(context.trim_end());
 }
 
+#[test]
+fn the_gauge_follows_a_run_as_it_goes() {
+    let mut window = Window::open();
+    let gauge = |window: &Window| window.texts().into_iter().find(|it| it.ends_with(" tokens"));
+    window.see(" tokens");
+    let before = gauge(&window);
+    window.say("log the terrace is clean; wait 10 min");
+    window.until("moved the gauge", |window| gauge(window) != before);
+    let journal = &window.rig.journal;
+    assert_eq!(journal.runs(None, 1).unwrap()[0].status, api::Status::Running);
+    assert_eq!(journal.memory_sizes(10).unwrap().len(), 1, "the trend is flooded");
+}
+
 /// What a sleep leaves in each stage, without its models.
 fn fill_stages(journal: &Journal) {
     let texts =

@@ -9,8 +9,8 @@ use egui::{
 };
 use egui_plot::{PlotPoint, PlotTransform};
 
-use super::charts;
 use crate::design::tokens::{Font, INK, INK_SHADOW, RADIUS};
+use crate::panels::charts;
 
 const NM_PER_M: f64 = 1e9;
 const ZOOM_PER_POINT: f32 = 0.004;

@@ -1,11 +1,11 @@
-//! The map of where the tip has been, and the marks that the map and the scan share.
+//! The map of where the tip has been.
 
-use api::spm::{ActionKind, Frame, Meters, Point};
-use api::{Place, Site, Spoiled};
-use egui::{Align2, Color32, Ui, vec2};
-use script::{Region, Rule};
+use api::Place;
+use api::spm::{Meters, Point};
+use egui::{Align2, Ui, vec2};
 
-use super::canvas::{Canvas, Extent};
+use super::canvas::Extent;
+use super::marks::{Marks, forbidden};
 use super::tools::{Ground, Tools};
 use crate::design::tokens::{CONTROL_HEIGHT, Font, INK, Palette, space};
 use crate::design::widgets;
@@ -15,72 +15,6 @@ use crate::state::State;
 /// The newest frames have pictures, and the rest outlines.
 const PICTURES: usize = 30;
 const EMPTY_REACH: Meters = Meters(50e-9);
-
-/// What lies on the ground under the tip.
-pub struct Marks<'a> {
-    /// Oldest first.
-    pub sites: Vec<&'a Site>,
-    pub spoiled: &'a [Spoiled],
-    /// The spectra in the chart, with their colours.
-    pub charted: Vec<(&'a Site, Color32)>,
-}
-
-impl Marks<'_> {
-    fn frames(&self) -> impl DoubleEndedIterator<Item = (&Site, Frame)> {
-        self.sites.iter().filter_map(|site| match site.place {
-            Place::Frame(frame) => Some((*site, frame)),
-            Place::Point(_) => None,
-        })
-    }
-
-    pub fn paint(&self, canvas: &Canvas, palette: &Palette, state: &State) {
-        for patch in self.spoiled {
-            canvas.disc(patch.center, patch.radius, palette.caution, "spoiled");
-        }
-        for (region, kinds) in forbidden(state) {
-            let kinds: Vec<String> = kinds.iter().map(ToString::to_string).collect();
-            canvas.disc(
-                region.center,
-                region.radius,
-                palette.danger,
-                &format!("no {}", kinds.join(", ")),
-            );
-        }
-        for site in &self.sites {
-            if let Place::Point(point) = site.place {
-                let charted = self.charted.iter().find(|(charted, _)| charted.file == site.file);
-                canvas.dot(point, charted.map_or(palette.faint, |(_, tone)| *tone));
-            }
-        }
-        if let Some(now) = state.bench.readings().filter(|_| state.readings_are_fresh()) {
-            canvas.cross(now.tip, INK);
-        }
-    }
-
-    pub fn paint_next_frame(canvas: &Canvas, frame: Frame, palette: &Palette) {
-        canvas.region(frame, palette.accent);
-        let corners = frame.corners().map(|corner| canvas.screen(corner));
-        let top = corners.into_iter().reduce(|a, b| if b.y < a.y - 1.0 { b } else { a });
-        canvas.tag(top.unwrap_or_default() - vec2(0.0, 3.0), Align2::LEFT_BOTTOM, "next");
-    }
-}
-
-/// Each region that a rule in force names, with what is forbidden there.
-fn forbidden(state: &State) -> Vec<(Region, Vec<ActionKind>)> {
-    let records = state.rules.rules.iter().map(|rule| &rule.record);
-    let binding =
-        records.filter(|it| it.binds(state.is_simulated()) && it.rule.starts_with("forbid"));
-    let mut regions: Vec<(Region, Vec<ActionKind>)> = Vec::new();
-    for record in binding {
-        if let Ok(Rule::Forbid { kind, region: Some(region) }) = record.rule.parse() {
-            match regions.iter_mut().find(|(known, _)| *known == region) {
-                Some((_, kinds)) => kinds.push(kind),
-                None => regions.push((region, vec![kind])),
-            }
-        }
-    }
-    regions
-}
 
 #[derive(Default)]
 pub struct Map {

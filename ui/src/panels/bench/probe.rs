@@ -7,11 +7,11 @@ use egui::{Label, ScrollArea, Ui};
 use egui_plot::Line;
 
 use super::canvas::place_in;
-use super::charts::{self, Scale};
 use super::picture::Picture;
 use crate::design::tokens::{Font, Palette};
 use crate::design::{text, widgets};
 use crate::panels::View;
+use crate::panels::charts::{self, Scale};
 use crate::state::Fetched;
 
 const PROFILE_POINTS: usize = 400;

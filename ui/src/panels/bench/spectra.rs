@@ -4,8 +4,8 @@ use data::Selection;
 use egui::{Color32, Ui};
 use egui_plot::Line;
 
-use super::charts::{self, Scale};
 use crate::design::{text, widgets};
+use crate::panels::charts::{self, Scale};
 use crate::state::Loaded;
 
 const SLOPE: &str = "dI/dV";

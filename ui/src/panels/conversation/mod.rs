@@ -11,22 +11,18 @@ use std::collections::HashMap;
 use api::{Request, RunId, Status};
 use egui::{Frame, Margin, Rect, Ui, UiBuilder, Vec2};
 
-use super::{Answer, Link, Panel, View};
+use super::examples::{self, Example};
+use super::{Link, Panel, Reply, View};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::state::{Calls, RunLog};
 
 const RUNS_SHOWN: usize = 20;
-/// In plain words, and as a script for when there is no model.
-const EXAMPLES: [(&str, &str, &str); 4] = [
-    (icon::BENCH, "Scan a 20 nm frame at -1.2 V and 50 pA", "frame size 20 nm; bias -1.2 V; scan"),
-    (icon::SPECTRUM, "Take a spectrum from -1 V to 1 V", "spectrum -1 V to 1 V"),
-    (
-        icon::RULES,
-        "Always drop to 10 pA while you change the bias",
-        "wrap bias with setpoint 10 pA",
-    ),
-    (icon::SCRIPT, "for bias in 0.5 V, 1 V: scan", "for bias in 0.5 V, 1 V: scan"),
+const EXAMPLES: [(&str, Example); 4] = [
+    (icon::BENCH, examples::SCAN),
+    (icon::SPECTRUM, examples::SPECTRUM),
+    (icon::RULES, examples::WRAP),
+    (icon::SCRIPT, examples::SERIES),
 ];
 
 #[derive(Default)]
@@ -60,7 +56,7 @@ impl Panel for Conversation {
         self.tail.keep_up(ui, &shown);
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, _: &mut Calls) -> bool {
         self.question.reply(asked, answer)
     }
 }
@@ -104,7 +100,7 @@ impl Conversation {
     }
 
     fn welcome_ui(&mut self, ui: &mut Ui, view: &View) {
-        let has_model = view.state.status.as_ref().is_none_or(|status| status.model != "none");
+        let has_model = view.state.status.as_ref().is_none_or(api::Snapshot::has_model);
         let palette = Palette::of(ui);
         ui.add_space(space::L);
         ui.label(Font::Figure.text("Tipwright"));
@@ -116,8 +112,8 @@ impl Conversation {
         text::muted(ui, format!("{opening} {promise}"));
         ui.add_space(space::S);
         text::overline(ui, "Try");
-        for (symbol, words, script) in EXAMPLES {
-            let example = if has_model { words } else { script };
+        for (symbol, example) in EXAMPLES {
+            let example = example.message(has_model);
             let card = widgets::clickable(ui, widgets::card_frame(ui), |ui| {
                 widgets::note(ui, palette.accent, symbol, |ui| drop(ui.label(example)));
             });

@@ -40,8 +40,8 @@ impl Card {
         is_new
     }
 
-    pub fn reply(&mut self, asked: &Request, answer: &panels::Answer) -> bool {
-        self.review.take(asked, answer)
+    pub fn reply(&mut self, asked: &Request, reply: &panels::Reply) -> bool {
+        self.review.take(asked, reply)
     }
 
     pub fn ui(&mut self, ui: &mut Ui, question: &Question, takes_keys: bool, view: &mut View) {

@@ -26,10 +26,7 @@ pub fn preview_ui(ui: &mut Ui, preview: &CompressionPreview, view: &mut View) {
     };
     widgets::row(ui, heading, |ui| {
         let label = format!("{} now", super::compress_label(view).trim_end_matches('…'));
-        let is_idle = !view.calls.awaits(Request::Compress);
-        if ui.add_enabled(is_idle, widgets::primary_button(ui, label)).clicked() {
-            view.calls.send_once(Request::Compress);
-        }
+        view.send_ui(ui, widgets::primary_button(ui, label), Some(Request::Compress));
     });
     let now = ("Now", before.active_tokens, format!("{} tokens", before.active_tokens));
     bars_ui(ui, [now, ("After", *estimated_tokens, format!("about {estimated_tokens} tokens"))]);
@@ -52,9 +49,9 @@ pub fn preview_ui(ui: &mut Ui, preview: &CompressionPreview, view: &mut View) {
     }
 }
 
-pub fn done_ui(ui: &mut Ui, Compression { runs, fallbacks, before, after }: &Compression) {
-    let verb =
-        if after.archived_entries < before.archived_entries { "Restored" } else { "Compressed" };
+pub fn done_ui(ui: &mut Ui, done: &Compression) {
+    let Compression { runs, fallbacks, before, after } = done;
+    let verb = if done.is_undo() { "Restored" } else { "Compressed" };
     text::strong(ui, format!("{verb} {}", text::count(runs.len(), "run")));
     let bars = [("Before", before), ("After", after)].map(|(name, stats)| {
         let (tokens, entries) = (stats.active_tokens, stats.active_entries);

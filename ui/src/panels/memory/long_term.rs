@@ -2,14 +2,14 @@
 
 use api::{
     LongTermRequest, LongTermResponse, Memo, MemoId, MemoState, MemoView, MemoryStages, Request,
-    Response, Turn, Wording,
+    Response, Wording,
 };
-use egui::text::LayoutJob;
 use egui::{Label, TextEdit, Ui};
 
+use super::turns::turns_ui;
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
-use crate::panels::{Answer, Link, View, archive, form};
+use crate::panels::{Link, Reply, View, form, progress};
 use crate::state::Fetched;
 
 const SLEEP: Request = Request::LongTerm(LongTermRequest::Sleep);
@@ -29,50 +29,57 @@ pub struct Stages {
     draft: Option<(MemoId, String)>,
     /// How many memos are shown, once the operator has asked for older ones.
     limit: Option<u32>,
-    pub memos: Fetched,
-}
-
-/// Right to left.
-pub fn buttons_ui(ui: &mut Ui, view: &mut View) {
-    let is_asleep = view.calls.awaits(SLEEP);
-    let label = widgets::labelled(icon::DARK, if is_asleep { "Sleeping…" } else { "Sleep now" });
-    let sleep = ui.add_enabled(!view.state.is_busy(), widgets::primary_button(ui, label));
-    if sleep.on_hover_text("It also sleeps by itself when the bench is idle").clicked() {
-        view.calls.send_once(SLEEP);
-    }
-    let can_undo = matches!(&view.state.long_term.stages, Some(Ok(stages)) if stages.can_undo);
-    let undo = widgets::button(widgets::labelled(icon::UNDO, "Undo sleep"));
-    if ui.add_enabled(can_undo, undo).clicked() {
-        view.calls.send_once(Request::LongTerm(LongTermRequest::UndoSleep));
-    }
+    stages: Fetched,
+    memos: Fetched,
+    can_undo: bool,
 }
 
 impl Stages {
+    pub fn refresh(&mut self) {
+        self.stages.refresh();
+        self.memos.refresh();
+    }
+
     /// A draft stays until its memo is corrected, so that a refusal does not lose it.
-    pub fn reply(&mut self, asked: &Request, answer: &Answer) -> bool {
+    pub fn reply(&mut self, asked: &Request, answer: &Reply) -> bool {
         use LongTermRequest::{Correct, Restore, Retract, Sleep, UndoSleep};
         if let Request::LongTerm(
             change @ (Sleep | UndoSleep | Correct { .. } | Retract(_) | Restore(_)),
         ) = asked
         {
-            self.memos.refresh();
+            self.refresh();
             self.draft.take_if(|_| answer.is_ok() && matches!(change, Correct { .. }));
         }
-        self.memos.take(asked, answer)
+        if let Ok(Response::LongTerm(LongTermResponse::Stages(stages))) = answer {
+            self.can_undo = stages.can_undo;
+        }
+        self.stages.take(asked, answer) || self.memos.take(asked, answer)
+    }
+
+    /// Right to left.
+    pub fn buttons_ui(&self, ui: &mut Ui, view: &mut View) {
+        let is_asleep = view.calls.awaits(SLEEP);
+        let label =
+            widgets::labelled(icon::DARK, if is_asleep { "Sleeping…" } else { "Sleep now" });
+        let sleep = ui.add_enabled(!view.state.is_busy(), widgets::primary_button(ui, label));
+        if sleep.on_hover_text("It also sleeps by itself when the bench is idle").clicked() {
+            view.calls.send_once(SLEEP);
+        }
+        let can_undo = self.can_undo;
+        let undo = widgets::button(widgets::labelled(icon::UNDO, "Undo sleep"));
+        if ui.add_enabled(can_undo, undo).clicked() {
+            view.calls.send_once(Request::LongTerm(LongTermRequest::UndoSleep));
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, view: &mut View) {
-        let state = view.state;
-        if state.long_term.is_stale {
-            view.calls.send_once(Request::LongTerm(LongTermRequest::Stages));
-        }
-        let stages = match &state.long_term.stages {
-            Some(Ok(stages)) => stages,
-            Some(Err(cause)) => return widgets::error(ui, cause),
-            None => return,
+        let stages = match self.stages.get(Request::LongTerm(LongTermRequest::Stages), view.calls) {
+            Some(Ok(Response::LongTerm(LongTermResponse::Stages(stages)))) => &stages.clone(),
+            Some(Err(error)) => return widgets::error(ui, &error.message),
+            _ => return,
         };
         self.tiles_ui(ui, stages);
-        archive::progress_ui(ui, view);
+        progress::work_ui(ui, view);
         if stages.unread > 0 {
             let unread = text::count(stages.unread as usize, "turn");
             text::caption(
@@ -111,12 +118,7 @@ impl Stages {
                 let outline = if stage == self.shown { palette.accent } else { palette.border };
                 let frame = widgets::card_frame(ui).stroke((1.0, outline));
                 let tile = widgets::clickable(ui, frame, |ui| {
-                    form::figure_ui(
-                        ui,
-                        name,
-                        count,
-                        &format!("{noun}{}", if count == 1 { "" } else { "s" }),
-                    );
+                    form::figure_ui(ui, name, count, &text::plural(count, noun));
                     text::caption(ui, about);
                 });
                 if tile.clicked() {
@@ -248,32 +250,4 @@ fn chips_ui(ui: &mut Ui, memo: &Memo, replaced: &[String]) {
         widgets::chip(ui, palette.muted, "in a model's words");
     }
     widgets::simulated_chip(ui, memo.origin.simulated);
-}
-
-fn turns_ui(ui: &mut Ui, turns: &[Turn]) {
-    if turns.is_empty() {
-        return widgets::empty(ui, 240.0, icon::MEMORY, "Nothing is waiting in this stage.");
-    }
-    for topic in turns.chunk_by(|a, b| a.topic == b.topic).rev() {
-        widgets::card(ui, |ui| {
-            text::overline(ui, topic[0].topic.as_ref().map_or("No topic yet", |it| &it.title));
-            topic.iter().for_each(|turn| text::well(ui, |ui| turn_ui(ui, turn)));
-        });
-    }
-    text::caption(ui, "The filter dropped the dimmed words. The archive keeps them.");
-}
-
-fn turn_ui(ui: &mut Ui, turn: &Turn) {
-    let (palette, said) = (Palette::of(ui), turn.entry.body.to_string());
-    let (mut job, mut start) = (LayoutJob::default(), 0);
-    let mut append = |part: Option<&str>, color| {
-        job.append(part.unwrap_or_default(), 0.0, text::format(Font::Body, color));
-    };
-    for word in &turn.dropped {
-        append(said.get(start..word.start), palette.text);
-        append(said.get(word.clone()), palette.faint.gamma_multiply(0.7));
-        start = word.end;
-    }
-    append(said.get(start..), palette.text);
-    ui.add(Label::new(job).wrap());
 }

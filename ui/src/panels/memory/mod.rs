@@ -3,14 +3,14 @@
 mod compression;
 mod long_term;
 mod trend;
+mod turns;
 
 use api::{
     Event, LongTermRequest, MemoryStats, Request, Response, WorkingRequest, WorkingResponse,
 };
 use egui::{TextEdit, Ui};
 
-use super::{Answer, Panel, View, form};
-use crate::design::tokens::Palette;
+use super::{Panel, Reply, View, form};
 use crate::design::{icon, text, widgets};
 use crate::state::{Calls, Fetched};
 
@@ -39,18 +39,20 @@ pub struct Memory {
 impl Panel for Memory {
     fn reset(&mut self, _: &mut Calls) {
         self.fetched().for_each(Fetched::refresh);
+        self.stages.refresh();
     }
 
     fn event(&mut self, event: &Event, calls: &mut Calls) {
-        if matches!(event, Event::Memory(_) | Event::RulesChanged | Event::Progress(None)) {
-            self.reset(calls);
-            self.stages.memos.refresh();
+        match event {
+            Event::Memory(_) | Event::RulesChanged | Event::Progress(None) => self.reset(calls),
+            Event::Run(_) => self.stages.refresh(),
+            _ => {}
         }
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, calls: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, _: &mut Calls) -> bool {
         if *asked == Request::MemoryStats {
-            self.reset(calls);
+            self.fetched().for_each(Fetched::refresh);
         }
         self.stages.reply(asked, answer) || self.fetched().any(|it| it.take(asked, answer))
     }
@@ -60,7 +62,7 @@ impl Panel for Memory {
             let shown = self.tab;
             form::tabs_ui(ui, "Memory", &mut self.tab, &TABS, |ui| match shown {
                 Tab::Active => undo_ui(ui, view),
-                Tab::LongTerm => long_term::buttons_ui(ui, view),
+                Tab::LongTerm => self.stages.buttons_ui(ui, view),
                 Tab::Context => {}
             });
             match self.tab {
@@ -106,22 +108,12 @@ impl Memory {
             edit,
             "Type a message to see the memos that it would get. It is not sent.",
         ));
-        let request = self.message.trim().to_owned();
-        let context = if request.is_empty() {
-            if view.state.context.is_none() {
-                view.calls.send_once(Request::Context);
-            }
-            view.state.context.as_ref().map(|context| context.as_ref().map_err(String::as_str))
-        } else {
-            let request = Request::LongTerm(LongTermRequest::ContextFor { request });
-            self.context.get(request, view.calls).and_then(|answer| match answer {
-                Ok(Response::Text(context)) => Some(Ok(context)),
-                Ok(_) => None,
-                Err(error) => Some(Err(error.message.as_str())),
-            })
+        let request = match self.message.trim() {
+            "" => Request::Context,
+            message => Request::LongTerm(LongTermRequest::ContextFor { request: message.into() }),
         };
-        match context {
-            Some(Ok(context)) => widgets::card(ui, |ui| {
+        match self.context.get(request, view.calls) {
+            Some(Ok(Response::Text(context))) => widgets::card(ui, |ui| {
                 let about = match view.state.status.as_ref().map(|status| status.model.as_str()) {
                     Some("local") => {
                         "As a larger model gets it. The embedded one looks facts up with its tools instead."
@@ -135,8 +127,8 @@ impl Memory {
                 );
                 text::code(ui, context);
             }),
-            Some(Err(cause)) => widgets::error(ui, cause),
-            None => {}
+            Some(Err(error)) => widgets::error(ui, &error.message),
+            _ => {}
         }
     }
 }
@@ -144,12 +136,6 @@ impl Memory {
 pub fn compress_label(view: &View) -> String {
     let is_working = view.calls.awaits(Request::Compress);
     widgets::labelled(icon::COMPRESS, if is_working { "Compressing…" } else { "Compress" })
-}
-
-pub fn budget_meter_ui(ui: &mut Ui, width: f32, stats: MemoryStats) {
-    let palette = Palette::of(ui);
-    let used = stats.active_tokens as f32 / stats.budget_tokens.max(1) as f32;
-    widgets::meter(ui, width, used, if used < 0.8 { palette.accent } else { palette.caution });
 }
 
 fn undo_ui(ui: &mut Ui, view: &mut View) {

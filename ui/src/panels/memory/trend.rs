@@ -6,7 +6,7 @@ use egui_plot::{AxisHints, GridMark, HoverPosition, Line, LineStyle, Points};
 
 use crate::design::tokens::{Palette, space};
 use crate::design::{icon, text, widgets};
-use crate::panels::bench::charts;
+use crate::panels::charts;
 
 const SHARE_OF_WINDOW: f32 = 0.24;
 const TIME_LABELS: usize = 4;

@@ -3,11 +3,10 @@
 use api::{Delivery, NightRequest, NightResponse, Secret};
 use egui::{TextEdit, Ui};
 
-use super::{Outcome, View, send_button};
+use super::{Outcome, send_button};
 use crate::design::tokens::Palette;
-use crate::design::{icon, text, widgets};
-
-const ADDRESS_WIDTH: f32 = 320.0;
+use crate::design::{icon, widgets};
+use crate::panels::{View, form};
 
 #[derive(Default)]
 pub struct Alerts {
@@ -28,17 +27,11 @@ impl Alerts {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, has_webhook: bool, view: &mut View) {
-        widgets::card(ui, |ui| {
-            text::strong(ui, "Alerts");
-            text::caption(
-                ui,
-                match has_webhook {
-                    true => "Alarms go to the desktop, and their text to your webhook.",
-                    false => {
-                        "Alarms go to the desktop. A webhook takes their text off this computer."
-                    }
-                },
-            );
+        let about = match has_webhook {
+            true => "Alarms go to the desktop, and their text to your webhook.",
+            false => "Alarms go to the desktop. A webhook takes their text off this computer.",
+        };
+        form::section_ui(ui, "Alerts", about, |ui| {
             widgets::controls(ui, |ui| {
                 let test = widgets::labelled(icon::SEND, "Send a test");
                 send_button(ui, test, Some(NightRequest::TestAlert), view);
@@ -47,7 +40,7 @@ impl Alerts {
                     return send_button(ui, "Forget the webhook".into(), Some(off), view);
                 }
                 let edit = TextEdit::singleline(&mut self.address).password(true);
-                ui.add(widgets::field(edit, "The webhook's address").desired_width(ADDRESS_WIDTH));
+                form::input_ui(ui, edit, "The webhook's address", form::LONG);
                 let address = (!self.address.is_empty()).then(|| Secret(self.address.clone()));
                 let request = address.map(|address| NightRequest::SetWebhook(Some(address)));
                 send_button(ui, "Set the webhook".into(), request, view);

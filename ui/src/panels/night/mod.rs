@@ -3,14 +3,14 @@
 mod alerts;
 mod permission;
 mod procedures;
+mod report;
 mod work;
 
-use api::{Event, NightRequest, NightResponse, Request, Response, Span};
-use egui::{TextEdit, Ui};
+use api::{Event, NightRequest, NightResponse, Request, Response};
+use egui::Ui;
 
-use super::{Answer, Panel, View, form};
-use crate::design::tokens::{Font, Palette};
-use crate::design::{icon, text, widgets};
+use super::{Panel, Reply, View, form};
+use crate::design::widgets;
 use crate::state::{Calls, Fetched, State};
 
 const OVERVIEW: Request = Request::Night(NightRequest::Overview);
@@ -35,8 +35,7 @@ pub struct Night {
     permission: permission::Form,
     procedures: procedures::Form,
     alerts: alerts::Alerts,
-    report_run: String,
-    report: Option<Result<String, String>>,
+    report: report::Report,
 }
 
 impl Panel for Night {
@@ -65,7 +64,7 @@ impl Panel for Night {
         }
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, _: &mut Calls) -> bool {
         let Request::Night(request) = asked else { return false };
         let outcome = match answer {
             Ok(Response::Night(response)) => Ok(Some(response)),
@@ -91,12 +90,7 @@ impl Panel for Night {
             }
             NightRequest::Save { .. } => self.procedures.take(outcome.err()),
             NightRequest::SetWebhook(_) | NightRequest::TestAlert => self.alerts.take(outcome),
-            NightRequest::ShowReport(_) => {
-                self.report = Some(outcome.map(|response| match response {
-                    Some(NightResponse::Report(file)) => file.display().to_string(),
-                    _ => String::new(),
-                }));
-            }
+            NightRequest::ShowReport(_) => self.report.take(outcome),
             _ => return false,
         }
         true
@@ -122,38 +116,8 @@ impl Night {
             Tab::Permission => self.permission.ui(ui, granted, view),
             Tab::Morning => {
                 self.alerts.ui(ui, overview.has_webhook, view);
-                widgets::card(ui, |ui| self.report_ui(ui, view));
+                self.report.ui(ui, view);
             }
-        }
-    }
-
-    fn report_ui(&mut self, ui: &mut Ui, view: &mut View) {
-        text::strong(ui, "Report");
-        text::caption(
-            ui,
-            "One HTML page that needs no other file. Unattended work writes its own.",
-        );
-        widgets::controls(ui, |ui| {
-            short_field(ui, &mut self.report_run, "Run, or empty for the last night");
-            let span = match self.report_run.trim() {
-                "" => Some(Span::Night),
-                number => number.parse().ok().map(|run| Span::Run(api::RunId(run))),
-            };
-            let request = span.map(NightRequest::ShowReport);
-            send_button(ui, widgets::labelled(icon::FILE, "Open the report"), request, view);
-        });
-        match &self.report {
-            Some(Ok(file)) => {
-                widgets::callout(ui, Palette::of(ui).good, icon::CHECK, &format!("Wrote {file}"));
-                if ui
-                    .add(widgets::quiet_button(ui, widgets::labelled(icon::COPY, "Copy its path")))
-                    .clicked()
-                {
-                    ui.ctx().copy_text(file.clone());
-                }
-            }
-            Some(Err(cause)) => widgets::error(ui, cause),
-            None => {}
         }
     }
 }
@@ -161,25 +125,6 @@ impl Night {
 /// What came of a request: the response if it was one of the night's, or the cause of its failure.
 type Outcome<'a> = Result<Option<&'a NightResponse>, String>;
 
-/// Disabled without a request, and while the same one is under way.
 fn send_button(ui: &mut Ui, label: String, request: Option<NightRequest>, view: &mut View) {
-    let request = request.map(Request::Night).filter(|request| !view.calls.awaits(request.clone()));
-    let clicked = ui.add_enabled(request.is_some(), widgets::button(label)).clicked();
-    if let Some(request) = request.filter(|_| clicked) {
-        view.calls.send(request);
-    }
-}
-
-fn short_field(ui: &mut Ui, value: &mut String, hint: &str) -> egui::Response {
-    const WIDTH: f32 = 370.0;
-    let edit = widgets::field(TextEdit::singleline(value).font(Font::Code.id()), hint);
-    ui.add(edit.desired_width(WIDTH).min_size(egui::vec2(WIDTH, 0.0)))
-}
-
-/// A row of a grid: a name, its field, and what to put in it.
-fn field_row(ui: &mut Ui, name: &str, value: &mut String, hint: &str, help: &str) {
-    let label = text::muted(ui, name);
-    short_field(ui, value, hint).labelled_by(label.id);
-    text::caption(ui, help);
-    ui.end_row();
+    view.send_ui(ui, widgets::button(label), request.map(Request::Night));
 }

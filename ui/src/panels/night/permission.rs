@@ -1,11 +1,12 @@
 //! The permission for unattended work: the one in force, or the form that grants one.
 
 use api::{NightRequest, Permission, Terms};
-use egui::{Grid, Ui};
+use egui::Ui;
 
-use super::{View, field_row, send_button};
+use super::send_button;
 use crate::design::tokens::Palette;
 use crate::design::{icon, text, widgets};
+use crate::panels::{View, form};
 
 pub struct Form {
     terms: Terms,
@@ -34,12 +35,8 @@ impl Form {
                 });
             });
         }
-        widgets::card(ui, |ui| {
-            text::strong(ui, "Permission for unattended work");
-            text::caption(
-                ui,
-                "What may be done while you are away. Your rules bind as ever, and SafeTip must be armed.",
-            );
+        let about = "What may be done while you are away. Your rules bind as ever, and SafeTip must be armed.";
+        form::section_ui(ui, "Permission for unattended work", about, |ui| {
             let Terms { actions, bias, setpoint, area, around, attempts, pulse, poke, lasts, park } =
                 &mut self.terms;
             let rows = [
@@ -54,10 +51,9 @@ impl Form {
                 ("Poke", poke, "none", "The deepest, such as 1.5 nm"),
                 ("Park", park, "withdrawn", "Or tunnelling, such as 1 V, 10 pA"),
             ];
-            Grid::new("terms").show(ui, |ui| {
-                rows.into_iter()
-                    .for_each(|(name, value, hint, help)| field_row(ui, name, value, hint, help));
-            });
+            for (name, typed, hint, help) in rows {
+                form::explained_ui(ui, name, typed, hint, form::LONG, help);
+            }
             let request = NightRequest::Permit(Box::new(self.terms.clone()));
             widgets::controls(ui, |ui| {
                 send_button(ui, widgets::labelled(icon::LOCK, "Grant"), Some(request), view);

@@ -1,12 +1,13 @@
 //! The saved procedures, and the form that saves another.
 
 use api::{NightRequest, Parameter, Procedure, ProcedureSource, RunId};
-use egui::{Grid, Ui};
+use egui::Ui;
 
+use super::send_button;
 use super::work::Work;
-use super::{View, field_row, send_button};
 use crate::design::tokens::Font;
 use crate::design::{icon, text, widgets};
+use crate::panels::{View, form};
 
 #[derive(Default)]
 pub struct Form {
@@ -15,7 +16,7 @@ pub struct Form {
     parameters: String,
     replace: bool,
     /// The procedure whose Remove has been clicked once.
-    doomed: Option<String>,
+    removing: Option<String>,
     error: Option<String>,
 }
 
@@ -32,12 +33,18 @@ impl Form {
             text::strong(ui, "Procedures");
             saved.iter().for_each(|procedure| self.saved_ui(ui, procedure, work, view));
             text::overline(ui, "Save one");
-            Grid::new("procedure").show(ui, |ui| {
-                field_row(ui, "Name", &mut self.name, "", "One word");
-                field_row(ui, "From run", &mut self.run, "the script above", "A past run's number");
-                let help = "Such as bias=-1 V; rounds=24, for $bias and $rounds";
-                field_row(ui, "Parameters", &mut self.parameters, "none", help);
-            });
+            for (name, typed, hint, help) in [
+                ("Name", &mut self.name, "", "One word"),
+                ("From run", &mut self.run, "the script above", "A past run's number"),
+                (
+                    "Parameters",
+                    &mut self.parameters,
+                    "none",
+                    "Such as bias=-1 V; n=24, for $bias and $n",
+                ),
+            ] {
+                form::explained_ui(ui, name, typed, hint, form::LONG, help);
+            }
             widgets::controls(ui, |ui| {
                 let request = self.request(&work.script);
                 send_button(ui, widgets::labelled(icon::PLUS, "Save"), request, view);
@@ -58,7 +65,7 @@ impl Form {
             text::muted(ui, procedure.script.replace('\n', "; "));
         };
         widgets::row(ui, summary, |ui| {
-            if self.doomed.as_ref() == Some(name) {
+            if self.removing.as_ref() == Some(name) {
                 let request = NightRequest::Remove { name: name.clone() };
                 send_button(
                     ui,
@@ -67,7 +74,7 @@ impl Form {
                     view,
                 );
             } else if widgets::icon_button(ui, icon::TRASH, "Remove", false).clicked() {
-                self.doomed = Some(name.clone());
+                self.removing = Some(name.clone());
             }
             if ui.add(widgets::button("Use")).clicked() {
                 work.choose(procedure);

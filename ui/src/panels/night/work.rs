@@ -3,12 +3,13 @@
 use api::{
     NightRequest, NightResponse, Overview, Parameter, Procedure, Rehearsal, Request, Status,
 };
-use egui::{Grid, Ui};
+use egui::Ui;
 
-use super::{Outcome, View, field_row, send_button};
+use super::{Outcome, send_button};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{icon, text, widgets};
 use crate::panels::editor::{Dialect, Editor};
+use crate::panels::{View, form};
 
 const HINT: &str = "# For example\nsettle below 200 pm per min within 1 h\n\
                     track 24 times every 30 min: { scan; spectrum -1 V to 1 V at 5 nm, 5 nm }";
@@ -97,11 +98,9 @@ impl Work {
             |ui| closes = ui.add(widgets::quiet_button(ui, "Write a script instead")).clicked(),
         );
         text::well(ui, |ui| text::code(ui, &procedure.script));
-        Grid::new("values").show(ui, |ui| {
-            for Parameter { name, value } in &mut procedure.parameters {
-                field_row(ui, name, value, "", "");
-            }
-        });
+        for Parameter { name, value } in &mut procedure.parameters {
+            form::entry_ui(ui, name, value, "", form::LONG);
+        }
         self.procedure.take_if(|_| closes);
     }
 

@@ -1,23 +1,24 @@
 //! Search of the whole journal, archive included. A hit opens its run at the cited entry, and can
 //! be brought back into the model's context.
 
+mod archive;
 mod highlight;
+mod hit;
 
 use api::{
     ArchiveRequest, EntryId, Event, Hit, HitFilter, HitSource, Request, Response, Status,
     WorkingRequest,
 };
-use egui::text::LayoutJob;
-use egui::{Label, TextEdit, TextFormat, Ui};
+use egui::{TextEdit, Ui};
 
+use self::hit::{Cited, hit_ui};
 use super::stretches::StretchList;
-use super::{Answer, Link, Panel, View, archive};
-use crate::design::tokens::{Font, Palette, space};
+use super::{Link, Panel, Reply, View, progress};
+use crate::design::tokens::{Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::state::{Calls, Fetched};
 
 const MOST_HITS: u32 = 30;
-const SHOWN_ROWS: usize = 3;
 const SOURCES: [(Option<HitSource>, &str); 5] = [
     (None, "All"),
     (Some(HitSource::Operator), "Your words"),
@@ -56,7 +57,7 @@ impl Panel for Recall {
         }
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, _: &mut Calls) -> bool {
         self.stretches.reply(answer);
         self.found.take(asked, answer) || self.brought_back.take(asked, answer)
     }
@@ -114,7 +115,7 @@ impl Recall {
         let request =
             Request::Recall { query: query.into(), filter: self.filter.clone(), limit: MOST_HITS };
         if !self.found.answers(&request) {
-            archive::progress_ui(ui, view);
+            progress::work_ui(ui, view);
         }
         let found = match self.found.get(request, view.calls) {
             Some(Ok(Response::Hits(found))) => found,
@@ -147,89 +148,4 @@ fn menu_ui<T: Copy + PartialEq>(ui: &mut Ui, chosen: &mut T, choices: &[(T, &str
             ui.selectable_value(chosen, value, name);
         }
     });
-}
-
-#[derive(Clone, Copy)]
-struct Cited<'a> {
-    hit: &'a Hit,
-    query: &'a str,
-    is_in_context: bool,
-}
-
-fn hit_ui(ui: &mut Ui, cited: Cited, unfolded: &mut Option<EntryId>, view: &mut View) {
-    let (palette, hit) = (Palette::of(ui), cited.hit);
-    let is_whole = *unfolded == Some(hit.entry);
-    let frame = widgets::card_frame(ui).inner_margin(egui::Margin { top: 6, ..space::M.into() });
-    let card = widgets::clickable(ui, frame, |ui| {
-        ui.spacing_mut().item_spacing.y = space::XS;
-        widgets::row(ui, |ui| citation_ui(ui, hit), |ui| context_button_ui(ui, cited, view));
-        ui.add(Label::new(excerpt(palette, cited, is_whole)).wrap());
-        if let Some(file) = hit.file.as_ref().filter(|_| hit.run.is_none()) {
-            text::caption(ui, format!("{file}, {}", hit.reference));
-        }
-        if !hit.dates.is_empty() {
-            text::caption(ui, hit.dates.join("; "));
-        }
-        if let Some(caveat) = &hit.caveat {
-            widgets::callout(ui, palette.caution, icon::WARNING, caveat);
-        }
-    });
-    match hit.run {
-        _ if !card.clicked() => {}
-        Some(run) => view.links.push(Link::Run(run, Some(hit.entry))),
-        None => *unfolded = (!is_whole).then_some(hit.entry),
-    }
-}
-
-fn citation_ui(ui: &mut Ui, hit: &Hit) {
-    let palette = Palette::of(ui);
-    let place = hit.run.map_or("Entry".into(), |run| format!("Run {run}, entry"));
-    ui.label(Font::Strong.text(format!("{place} {}", hit.entry)).color(palette.accent));
-    ui.spacing_mut().item_spacing.x = space::XS;
-    widgets::chip(ui, palette.muted, hit.speaker.as_ref().unwrap_or(&hit.kind));
-    if hit.archived {
-        widgets::chip(ui, palette.muted, "archived");
-    }
-    widgets::simulated_chip(ui, hit.simulated);
-    ui.add_space(space::XS);
-    text::caption(ui, text::full_date_and_time(hit.at));
-}
-
-fn context_button_ui(ui: &mut Ui, Cited { hit, query, is_in_context }: Cited, view: &mut View) {
-    let (label, request) = match is_in_context {
-        true => ("Put away", WorkingRequest::PutAway(hit.entry)),
-        false => {
-            ("Bring back", WorkingRequest::BringBack { entry: hit.entry, words: query.into() })
-        }
-    };
-    let button = ui.add(widgets::quiet_button(ui, widgets::labelled(icon::PIN, label)));
-    if button
-        .on_hover_text("In the model's context it is evidence, and authorises nothing")
-        .clicked()
-    {
-        view.calls.send_once(Request::from(request));
-    }
-    if is_in_context {
-        widgets::chip(ui, Palette::of(ui).good, "in context");
-    }
-}
-
-fn excerpt(palette: &Palette, Cited { hit, query, .. }: Cited, is_whole: bool) -> LayoutJob {
-    let said = hit.text.replace("\n\n", "\n");
-    let marks = highlight::marks(&said, query);
-    let plain = text::format(Font::Body, palette.text);
-    let marked = TextFormat { background: palette.caution.gamma_multiply(0.25), ..plain.clone() };
-    let mut job = LayoutJob::default();
-    let mut start = if is_whole { 0 } else { highlight::start(&said, &marks) };
-    if start > 0 {
-        job.append("… ", 0.0, text::format(Font::Body, palette.faint));
-    }
-    for mark in marks {
-        job.append(&said[start..mark.start], 0.0, plain.clone());
-        start = mark.end;
-        job.append(&said[mark], 0.0, marked.clone());
-    }
-    job.append(&said[start..], 0.0, plain);
-    job.wrap.max_rows = if is_whole { usize::MAX } else { SHOWN_ROWS };
-    job
 }

@@ -6,7 +6,7 @@ use api::{Dialog, Event, Request, RuleId, RuleRecord, RuleState, RuleView};
 use egui::{Label, Ui};
 
 use super::editor::{Dialect, Editor};
-use super::{Answer, Link, Panel, View, form, review};
+use super::{Link, Panel, Reply, View, form, review};
 use crate::design::tokens::{Font, Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::state::{Calls, State};
@@ -44,7 +44,7 @@ impl Panel for Rules {
     }
 
     /// A draft stays until it is on the books, so that a refusal does not lose it.
-    fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, _: &mut Calls) -> bool {
         match (asked, answer) {
             (Request::AddRule { rule, .. }, Ok(_)) if rule == self.new.text.trim() => {
                 self.new.text.clear();
@@ -60,15 +60,8 @@ impl Panel for Rules {
         widgets::page(ui, "rules", |ui| {
             let tabs = [(false, "Add a rule"), (true, "Try a script")];
             form::tabs_ui(ui, "Rules", &mut self.is_trying, &tabs, |ui| {
-                let files = [
-                    (icon::EXPORT, "Export", Dialog::ExportRules),
-                    (icon::IMPORT, "Import", Dialog::ImportRules),
-                ];
-                for (symbol, name, call) in files {
-                    if ui.add(widgets::button(widgets::labelled(symbol, name))).clicked() {
-                        view.calls.send_once(call);
-                    }
-                }
+                view.dialog_ui(ui, icon::EXPORT, "Export", Dialog::ExportRules);
+                view.dialog_ui(ui, icon::IMPORT, "Import", Dialog::ImportRules);
             });
             widgets::card(ui, |ui| match self.is_trying {
                 true => self.try_ui(ui, view),
@@ -125,16 +118,15 @@ impl Rules {
         let mut editor = Editor { id, text: &mut self.script, dialect: Dialect::Script };
         editor.field_ui(ui, |edit| widgets::field(edit.desired_rows(2), "bias -1.2 V; scan"));
         editor.advice_ui(ui);
-        let asked = (self.script.clone(), Vec::new());
         widgets::controls(ui, |ui| {
             let can_try = !self.script.trim().is_empty() && !view.state.is_busy();
             if ui.add_enabled(can_try, widgets::primary_button(ui, "Try it")).clicked() {
-                let (script, suspend) = asked.clone();
+                let (script, suspend) = (self.script.clone(), Vec::new());
                 view.calls.send_once(Request::DryRun { script, suspend });
             }
             text::caption(ui, "From the present readings. Nothing is written or recorded.");
         });
-        match view.state.dry_run.as_ref().filter(|it| it.asked == asked).map(|it| &it.answer) {
+        match view.state.dry_run_of(&self.script, &[]) {
             Some(Ok(plan)) => {
                 widgets::callout(
                     ui,

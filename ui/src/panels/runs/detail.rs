@@ -6,13 +6,12 @@ use egui::{Align, Color32, Frame, Label, ScrollArea, Ui};
 use crate::design::markdown::markdown;
 use crate::design::tokens::{Font, Palette, RADIUS, space};
 use crate::design::{icon, text, widgets};
-use crate::panels::archive::choice_ui;
 use crate::panels::thumbnail::{files_ui, saved_file};
-use crate::panels::{Answer, View};
+use crate::panels::{Reply, View};
 use crate::state::RunLog;
 
 const ENTRIES_PER_PAGE: usize = 200;
-const THUMBNAIL: f32 = 132.0;
+const THUMBNAIL_SIDE: f32 = 132.0;
 
 pub struct Detail {
     run: RunId,
@@ -27,7 +26,7 @@ impl Detail {
         Self { run, cited, page: None, failure: None }
     }
 
-    pub fn reply(&mut self, asked: &Request, answer: &Answer) -> bool {
+    pub fn reply(&mut self, asked: &Request, answer: &Reply) -> bool {
         if let Some(error) = answer.as_ref().err().filter(|_| *asked == Request::Run(self.run)) {
             self.failure = Some(error.message.clone());
         }
@@ -101,7 +100,7 @@ impl Detail {
 
 /// Right to left.
 fn actions_ui(ui: &mut Ui, RunLog { run, .. }: &RunLog, view: &mut View) {
-    choice_ui(ui, icon::EXPORT, "Export", Dialog::Export(Some(run.id)), view);
+    view.dialog_ui(ui, icon::EXPORT, "Export", Dialog::Export(Some(run.id)));
     let again = widgets::button(widgets::labelled(icon::AGAIN, "Run again"));
     let again = ui.add_enabled(run.status != Status::Running && !view.state.is_busy(), again);
     if again.on_hover_text("Sends the same message, which is planned and checked afresh").clicked()
@@ -135,7 +134,7 @@ fn summary_ui(ui: &mut Ui, RunLog { run, entries, .. }: &RunLog, view: &mut View
     if let files @ 1.. = entries.iter().filter_map(saved_file).count() {
         ui.add_space(space::XS);
         text::overline(ui, &text::count(files, "file"));
-        files_ui(ui, entries.iter(), THUMBNAIL, view);
+        files_ui(ui, entries.iter(), THUMBNAIL_SIDE, view);
     }
 }
 

@@ -14,8 +14,8 @@ use crate::panels::thumbnail::thumbnail_ui;
 use crate::panels::{Link, View};
 use crate::state::Fetched;
 
-const THUMBNAIL: f32 = 44.0;
-const ROW_HEIGHT: f32 = THUMBNAIL + space::M;
+const THUMBNAIL_SIDE: f32 = 44.0;
+const ROW_HEIGHT: f32 = THUMBNAIL_SIDE + space::M;
 const FIRST_ROWS: u32 = 100;
 const MODES: [(Option<Mode>, &str); 3] =
     [(None, "All"), (Some(Mode::Agent), "Agent"), (Some(Mode::Chat), "Chat")];
@@ -76,9 +76,7 @@ impl List {
             ui.add(widgets::field(edit, "Search all runs").margin(Margin::symmetric(8, 5)));
         };
         widgets::row(ui, search, |ui| {
-            if ui.add(widgets::button(widgets::labelled(icon::FOLDER, "Open file"))).clicked() {
-                view.calls.send_once(Dialog::PickMeasurement);
-            }
+            view.dialog_ui(ui, icon::FOLDER, "Open file", Dialog::PickMeasurement);
             if widgets::icon_button(ui, icon::IMAGE, "Only runs with measurements", *measured)
                 .clicked()
             {
@@ -101,9 +99,9 @@ fn row_ui(ui: &mut Ui, found: &FoundRun, view: &mut View) -> bool {
     let palette = Palette::of(ui);
     let left = |ui: &mut Ui| {
         if let Some(file) = cover {
-            thumbnail_ui(ui, file, THUMBNAIL, Sense::hover(), view);
+            thumbnail_ui(ui, file, THUMBNAIL_SIDE, Sense::hover(), view);
         } else {
-            let (rect, _) = ui.allocate_exact_size(Vec2::splat(THUMBNAIL), Sense::hover());
+            let (rect, _) = ui.allocate_exact_size(Vec2::splat(THUMBNAIL_SIDE), Sense::hover());
             let symbol = if run.mode == Mode::Chat { icon::CHAT } else { icon::SCRIPT };
             ui.painter().rect_filled(rect, RADIUS - 3.0, palette.well);
             ui.painter().text(
@@ -115,7 +113,7 @@ fn row_ui(ui: &mut Ui, found: &FoundRun, view: &mut View) -> bool {
             );
         }
         ui.add_space(space::XS);
-        let size = egui::vec2(ui.available_width(), THUMBNAIL - space::S);
+        let size = egui::vec2(ui.available_width(), THUMBNAIL_SIDE - space::S);
         ui.allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
             ui.add(Label::new(run.request.lines().next().unwrap_or_default()).truncate());
@@ -130,7 +128,10 @@ fn row_ui(ui: &mut Ui, found: &FoundRun, view: &mut View) -> bool {
     let frame = Frame::new().fill(palette.card).corner_radius(RADIUS);
     let margin = Margin { left: 6, right: 12, top: 6, bottom: 6 };
     let row = |ui: &mut Ui| {
-        Sides::new().height(THUMBNAIL).shrink_left().show(ui, left, |ui| super::chips_ui(ui, run));
+        Sides::new()
+            .height(THUMBNAIL_SIDE)
+            .shrink_left()
+            .show(ui, left, |ui| super::chips_ui(ui, run));
     };
     widgets::clickable(ui, frame.inner_margin(margin), row).clicked()
 }

@@ -9,7 +9,7 @@ use api::{Event, Request, Run, Status};
 use egui::{Color32, Ui};
 
 use super::stretches::Stretches;
-use super::{Answer, Link, Panel, View};
+use super::{Link, Panel, Reply, View};
 use crate::design::tokens::{Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::state::Calls;
@@ -57,7 +57,7 @@ impl Panel for Runs {
         }
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, _: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, _: &mut Calls) -> bool {
         self.list.stretches.reply(asked, answer);
         self.list.found.take(asked, answer)
             || self.run.as_mut().is_some_and(|run| run.reply(asked, answer))

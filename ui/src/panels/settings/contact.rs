@@ -6,18 +6,18 @@ use egui::Ui;
 
 use crate::design::tokens::{Palette, space};
 use crate::design::{icon, text, widgets};
-use crate::panels::{Answer, View};
+use crate::panels::{Reply, View};
 use crate::state::Fetched;
 
 #[derive(Default)]
 pub struct Contact {
     ports: Fetched,
     /// The spec, and what its test came to.
-    tested: Option<(String, Answer)>,
+    tested: Option<(String, Reply)>,
 }
 
 impl Contact {
-    pub fn reply(&mut self, asked: &Request, answer: &Answer) -> bool {
+    pub fn reply(&mut self, asked: &Request, answer: &Reply) -> bool {
         let Request::Examine { instrument: Some(spec) } = asked else {
             return self.ports.take(asked, answer);
         };

@@ -6,20 +6,8 @@ use egui::{Align2, Sense, Ui, Vec2};
 use super::Tab;
 use crate::design::tokens::{CONTROL_HEIGHT, Font, Palette, space};
 use crate::design::{icon, text, widgets};
-use crate::panels::{BENCH, Link, View};
-
-/// Each in words, and as it is typed with no model.
-const MEASUREMENTS: [[&str; 2]; 2] = [
-    [
-        "Scan a 20 nm frame at -1.2 V and 50 pA",
-        "frame size 20 nm; bias -1.2 V; setpoint 50 pA; scan",
-    ],
-    ["Take a spectrum from -1 V to 1 V", "spectrum -1 V to 1 V"],
-];
-const RULES: [[&str; 2]; 2] = [
-    ["Always drop to 10 pA while you change the bias", "wrap bias with setpoint 10 pA"],
-    ["Never go beyond 2 V", "limit |bias| <= 2 V"],
-];
+use crate::panels::examples::{self, Example};
+use crate::panels::{BENCH, Link, View, progress};
 
 pub fn guide_ui(ui: &mut Ui, tab: &mut Tab, view: &mut View) {
     let state = view.state;
@@ -30,7 +18,7 @@ pub fn guide_ui(ui: &mut Ui, tab: &mut Tab, view: &mut View) {
         Some(it) => format!("You are on a live microscope: {}.", it.name),
         None => format!("Not connected to {}.", status.instrument),
     };
-    let has_model = status.model != "none";
+    let has_model = status.has_model();
     let mut change_ui = |ui: &mut Ui, label: &str, target| {
         if ui.add(widgets::button(label)).clicked() {
             *tab = target;
@@ -41,19 +29,19 @@ pub fn guide_ui(ui: &mut Ui, tab: &mut Tab, view: &mut View) {
     });
     let is_ready = !has_model || status.model_state == ModelState::Ready;
     step_ui(ui, (2, is_ready), "Choose the model", &model_words(status), |ui| {
-        super::model::download_ui(ui, &status.model_state);
+        progress::download_ui(ui, &status.model_state);
         change_ui(ui, "Use another model", Tab::Model);
     });
     let about =
         "A click puts the words in the message field. You see the plan before the tip moves.";
     step_ui(ui, (3, state.memory.runs > 0), "Ask for a measurement", about, |ui| {
-        if examples_ui(ui, MEASUREMENTS, has_model, view) {
+        if examples_ui(ui, [examples::SCAN, examples::SPECTRUM], has_model, view) {
             view.links.push(Link::Page(BENCH));
         }
     });
     let about = "Once you confirm a rule, code enforces it, whatever the model remembers.";
     step_ui(ui, (4, !state.rules.rules.is_empty()), "Teach a rule", about, |ui| {
-        examples_ui(ui, RULES, has_model, view);
+        examples_ui(ui, [examples::WRAP, examples::LIMIT], has_model, view);
     });
     if ui.add(widgets::primary_button(ui, "Go to the bench")).clicked() {
         view.links.push(Link::Page(BENCH));
@@ -107,10 +95,9 @@ fn step_ui(
 }
 
 /// Returns whether one was chosen.
-fn examples_ui(ui: &mut Ui, examples: [[&str; 2]; 2], has_model: bool, view: &mut View) -> bool {
+fn examples_ui(ui: &mut Ui, examples: [Example; 2], has_model: bool, view: &mut View) -> bool {
     let mut is_chosen = false;
-    for [words, script] in examples {
-        let example = if has_model { words } else { script };
+    for example in examples.map(|example| example.message(has_model)) {
         if ui.add(widgets::button(widgets::labelled(icon::CHAT, example))).clicked() {
             view.links.push(Link::Compose(example.into()));
             is_chosen = true;

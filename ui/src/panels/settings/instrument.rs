@@ -7,7 +7,7 @@ use super::contact::Contact;
 use crate::design::tokens::{Palette, space};
 use crate::design::{icon, text, widgets};
 use crate::panels::form::{self, Outcome};
-use crate::panels::{Answer, View};
+use crate::panels::{Reply, View};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -75,7 +75,7 @@ impl From<&SettingValues> for Form {
 }
 
 impl Form {
-    pub fn reply(&mut self, asked: &Request, answer: &Answer) -> bool {
+    pub fn reply(&mut self, asked: &Request, answer: &Reply) -> bool {
         self.contact.reply(asked, answer)
     }
 
@@ -88,14 +88,10 @@ impl Form {
                 Kind::Nanonis => self.nanonis_ui(ui),
                 Kind::RedPanda => self.red_panda_ui(ui, view),
             }
-            form::line_ui(ui, "Preamplifier range", |ui, label| {
-                let edit = TextEdit::singleline(&mut self.preamp_range);
-                form::input_ui(ui, edit, "Not stated", form::SHORT).labelled_by(label);
-                text::caption(
-                    ui,
-                    "The current at which it clips, as its switch is set. Taken as 10 nA until stated.",
-                );
-            });
+            let help =
+                "The current at which it clips, as its switch is set. Taken as 10 nA until stated.";
+            let typed = &mut self.preamp_range;
+            form::explained_ui(ui, "Preamplifier range", typed, "Not stated", form::SHORT, help);
             if self.kind != Kind::Simulator {
                 let warning = "Once this is in use, plans move a real tip.";
                 widgets::callout(ui, Palette::of(ui).caution, icon::LIVE, warning);
@@ -157,14 +153,8 @@ impl Form {
             "The name or address of the Nanonis computer",
             form::LONG,
         );
-        form::line_ui(ui, "First port", |ui, label| {
-            form::input_ui(ui, TextEdit::singleline(&mut self.port), FIRST_PORT, form::SHORT)
-                .labelled_by(label);
-            text::caption(
-                ui,
-                "Three in a row are used: see TCP Programming Interface in its options.",
-            );
-        });
+        let help = "Three in a row are used: see TCP Programming Interface in its options.";
+        form::explained_ui(ui, "First port", &mut self.port, FIRST_PORT, form::SHORT, help);
     }
 
     fn red_panda_ui(&mut self, ui: &mut Ui, view: &mut View) {

@@ -12,7 +12,7 @@ use api::{
 use egui::{TextEdit, Ui};
 
 use super::form::{self, Outcome};
-use super::{Answer, Link, Panel, SETTINGS, View};
+use super::{Link, Panel, Reply, SETTINGS, View};
 use crate::design::tokens::{Font, Palette};
 use crate::design::{text, widgets};
 use crate::state::{Calls, State};
@@ -69,7 +69,7 @@ impl Panel for Settings {
         }
     }
 
-    fn reply(&mut self, asked: &Request, answer: &Answer, calls: &mut Calls) -> bool {
+    fn reply(&mut self, asked: &Request, answer: &Reply, calls: &mut Calls) -> bool {
         if let Ok(Response::Setup(SetupResponse::Settings(known))) = answer {
             if self.known.is_none() {
                 self.comes_forward = known.is_first_start || known.damage.is_some();

@@ -1,21 +1,18 @@
 //! Which model, its key, a test of it, and fetching the models ahead.
 
 use api::{
-    Dialog, ModelState, ProviderRequest, ProviderResponse, Request, Response, Secret,
-    SettingValues, setting,
+    Dialog, ProviderRequest, ProviderResponse, Request, Response, Secret, SettingValues, setting,
 };
 use egui::text_edit::TextEditState;
 use egui::{TextEdit, Ui};
 
 use crate::design::tokens::Palette;
 use crate::design::{icon, text, widgets};
-use crate::panels::archive::{choice_ui, progress_ui};
 use crate::panels::form::{self, Outcome};
-use crate::panels::{Answer, View};
+use crate::panels::{Reply, View, progress};
 use crate::state::Fetched;
 
 const DOWNLOAD: Request = Request::Provider(ProviderRequest::DownloadModels);
-const METER_WIDTH: f32 = 160.0;
 const LOCAL: &str = "local";
 const NONE: &str = "none";
 const FILE: &str = "gguf";
@@ -60,7 +57,7 @@ impl From<&SettingValues> for Form {
 }
 
 impl Form {
-    pub fn reply(&mut self, asked: &Request, answer: &Answer) -> bool {
+    pub fn reply(&mut self, asked: &Request, answer: &Reply) -> bool {
         let Request::Provider(request) = asked else { return false };
         let outcome = match answer {
             Ok(Response::Provider(ProviderResponse::Tested(test))) if test.calls_tools => {
@@ -99,15 +96,18 @@ impl Form {
         form::section_ui(ui, "Downloads", about, |ui| {
             widgets::controls(ui, |ui| {
                 let download = widgets::button(widgets::labelled(icon::IMPORT, "Download all now"));
-                if ui.add_enabled(!view.calls.awaits(DOWNLOAD), download).clicked() {
+                if view.send_ui(ui, download, Some(DOWNLOAD)) {
                     self.downloaded = None;
-                    view.calls.send(DOWNLOAD);
                 }
-                choice_ui(ui, icon::EXPORT, "Fetch into a folder", Dialog::FetchModels, view);
-                choice_ui(ui, icon::FOLDER, "Install from a folder", Dialog::InstallModels, view);
+                view.dialog_ui(ui, icon::EXPORT, "Fetch into a folder", Dialog::FetchModels);
+                view.dialog_ui(ui, icon::FOLDER, "Install from a folder", Dialog::InstallModels);
             });
-            progress_ui(ui, view);
-            view.state.status.iter().for_each(|status| download_ui(ui, &status.model_state));
+            progress::work_ui(ui, view);
+            if let Some(state @ api::ModelState::Downloading { .. }) =
+                view.state.status.as_ref().map(|status| &status.model_state)
+            {
+                ui.horizontal(|ui| progress::download_ui(ui, state));
+            }
             form::outcome_ui(ui, &self.downloaded);
         });
     }
@@ -140,7 +140,7 @@ impl Form {
                     let edit = TextEdit::singleline(&mut self.path);
                     form::input_ui(ui, edit, "The path of a .gguf file", form::LONG)
                         .labelled_by(label);
-                    choice_ui(ui, icon::FOLDER, "Browse", Dialog::PickModel, view);
+                    view.dialog_ui(ui, icon::FOLDER, "Browse", Dialog::PickModel);
                 });
                 "A larger model that runs on this computer. Nothing leaves it."
             }
@@ -213,18 +213,5 @@ impl Form {
             self.tested.1 = None;
             view.calls.send(Request::from(ProviderRequest::TestModel { spec }));
         }
-    }
-}
-
-pub fn download_ui(ui: &mut Ui, state: &ModelState) {
-    if let ModelState::Downloading { done_bytes, total_bytes, .. } = state {
-        ui.horizontal(|ui| {
-            let fraction = *done_bytes as f32 / (*total_bytes).max(1) as f32;
-            widgets::meter(ui, METER_WIDTH, fraction, Palette::of(ui).accent);
-            text::caption(
-                ui,
-                format!("{} of {} MB", done_bytes / 1_000_000, total_bytes / 1_000_000),
-            );
-        });
     }
 }
