@@ -106,8 +106,14 @@ pub async fn carry_out(job: Job, session: &mut Session, output: &mut Output) -> 
 }
 
 pub async fn once(request: Request, session: &mut Session, output: &mut Output) -> Result<Exit> {
+    let is_search = matches!(request, Request::Recall { .. });
     let response = session.ask(request).await?;
-    output.response(&response)?;
+    match &response {
+        Response::Hits(quoted) if !is_search && quoted.hits.is_empty() => {
+            output.print(&json!(quoted), "No entry is brought back.")?;
+        }
+        response => output.response(response)?,
+    }
     Ok(Exit::of(&response))
 }
 

@@ -53,6 +53,7 @@ fn a_preview_foretells_the_compression_and_only_so_much_is_brought_back() {
     let after = desk.json(&["memory", "compress"])[0]["after"]["active_tokens"].as_u64().unwrap();
     assert!(foretold.abs_diff(after) <= 2, "{foretold} {after}");
     assert_eq!(desk.json(&["memory", "trend"]).last().unwrap()["tokens"], after);
+    assert_eq!(desk.run(&["memory", "bring-back"]).stdout.trim(), "No entry is brought back.");
 
     let codes = ["1", "2", "3", "4", "5", "6", "999"]
         .map(|it| desk.run(&["memory", "bring-back", it]).code);
