@@ -174,10 +174,20 @@ proptest! {
 
 #[test]
 fn the_manuals_examples_parse() {
-    let manual = include_str!("../../../../docs/scripts-and-rules.md");
-    let block = |tag: &str| manual.split("```").find_map(|block| block.strip_prefix(tag)).unwrap();
-    block("script").parse::<Script>().unwrap();
-    for line in block("rules").trim().lines() {
-        line.parse::<Rule>().unwrap();
+    let pages = [
+        include_str!("../../../../docs/scripts-and-rules.md"),
+        include_str!("../../../../docs/serial.md"),
+    ];
+    for page in pages {
+        let blocks = |tag: &'static str| {
+            page.split("```").skip(1).step_by(2).filter_map(move |it| it.strip_prefix(tag))
+        };
+        assert!(blocks("script").count() > 0 && blocks("rules").count() > 0);
+        for script in blocks("script") {
+            script.parse::<Script>().unwrap();
+        }
+        for rule in blocks("rules").flat_map(|block| block.trim().lines()) {
+            rule.parse::<Rule>().unwrap();
+        }
     }
 }
