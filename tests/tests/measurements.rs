@@ -7,22 +7,12 @@ use data::{Measurements, Selection, Symmetry, Verdict};
 use drivers::TokioClock;
 use drivers::nanonis::Nanonis;
 use scenarios::Rig;
-use sim::{Config, Simulator, Speed, TipState};
+use sim::{Config, Simulator, Speed, TipState, Unwatched};
 use spm::*;
 
 struct Bench {
     sim: Simulator,
     stm: Nanonis,
-}
-
-struct Unwatched;
-
-impl Observer for Unwatched {
-    fn cancelled(&self) -> bool {
-        false
-    }
-
-    fn rows(&self, _: Rows) {}
 }
 
 impl Bench {

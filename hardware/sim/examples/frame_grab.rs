@@ -9,20 +9,10 @@ use std::time::Instant;
 
 use drivers::TokioClock;
 use drivers::nanonis::{Nanonis, Tcp};
-use sim::{Config, Simulator, Speed};
-use spm::{Action, Instrument, Observer, Rows, ScanDirection, ScanSettings};
+use sim::{Config, Simulator, Speed, Unwatched};
+use spm::{Action, Instrument, ScanDirection, ScanSettings};
 
 const PORT: u16 = 28_501;
-
-struct Nobody;
-
-impl Observer for Nobody {
-    fn cancelled(&self) -> bool {
-        false
-    }
-
-    fn rows(&self, _: Rows) {}
-}
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -33,7 +23,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let driver = Nanonis::connect(Arc::new(Tcp::new("127.0.0.1", PORT)), clock).await?;
     let frame = ScanSettings { pixels: 512, lines: 512, ..driver.state().await?.scan };
     for action in [Action::Frame(frame), Action::Scan] {
-        driver.perform(action, &Nobody).await?;
+        driver.perform(action, &Unwatched).await?;
     }
     println!("{}", PORT + 3);
     for _ in std::io::stdin().lines() {

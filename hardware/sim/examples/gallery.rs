@@ -11,21 +11,11 @@ use std::time::Instant;
 use data::{Export, Selection};
 use drivers::TokioClock;
 use drivers::nanonis::Nanonis;
-use sim::{Config, Simulator, Speed};
+use sim::{Config, Simulator, Speed, Unwatched};
 use spm::*;
 use strum::VariantNames;
 
 const LEAST_SPEEDUP: f64 = 500.0;
-
-struct Unwatched;
-
-impl Observer for Unwatched {
-    fn cancelled(&self) -> bool {
-        false
-    }
-
-    fn rows(&self, _: Rows) {}
-}
 
 /// A name, the simulator's options, the frame's side in nm, and what is done first.
 type Picture = (String, String, f64, Vec<Action>);

@@ -2,7 +2,7 @@
 //!
 //! A tunnel junction and its feedback loop (`physics`) are moved by scans, sweeps and the like
 //! (`activity`), which a `controller` starts on requests that the `server` reads from a stream.
-//! [`testing`] reaches past the protocol, for tests alone.
+//! `testing` reaches past the protocol, for tests alone.
 
 mod activity;
 mod config;
@@ -12,10 +12,10 @@ mod physics;
 pub mod serial;
 mod server;
 mod simulator;
-pub mod testing;
+mod testing;
 
 pub use config::{Conditions, Config, ParseOptionError, ParseSpeedError, Speed};
-pub use physics::Surface;
+pub use physics::{Surface, TipState};
 pub use server::Server;
 pub use simulator::Simulator;
-pub use testing::{Fault, Knob, Occurrence, TipState, Truth, Write};
+pub use testing::{Fault, Knob, Occurrence, Truth, Unwatched, Write};

@@ -25,7 +25,7 @@ pub struct Server {
 #[async_trait::async_trait]
 impl Connector for Simulator {
     async fn open(&self, _offset: u16) -> io::Result<Box<dyn Stream>> {
-        if !self.0.harness.is_plugged_in() {
+        if !self.0.faults.is_plugged_in() {
             return Err(io::ErrorKind::ConnectionRefused.into());
         }
         let (ours, theirs) = tokio::io::duplex(PIPE_BYTES);
@@ -73,7 +73,7 @@ impl Simulator {
     async fn converse(self, mut stream: impl Stream) {
         tokio::select! {
             biased;
-            () = self.0.harness.unplugged() => {}
+            () = self.0.faults.unplugged() => {}
             Err(error) = self.answer_all(&mut stream) => {
                 tracing::debug!(%error, "a connection to the simulator ended");
             }
@@ -114,7 +114,7 @@ impl Simulator {
 
     /// The reply's body, and the fault that is to befall it.
     async fn answer(&self, request: &Request) -> (Vec<u8>, Option<Fault>) {
-        let fault = self.0.harness.fault_for(request.name());
+        let fault = self.0.faults.fault_for(request.name());
         let unapplied = match fault {
             Some(Fault::Reject | Fault::DropBefore) => Some(bare_error(INJECTED)),
             Some(Fault::RejectAfterValues) => Some(request.blank_reply(Some(INJECTED))),

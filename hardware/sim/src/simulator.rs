@@ -10,8 +10,8 @@ use tokio::sync::Notify;
 
 use crate::activity::{Kind, Progress};
 use crate::controller::{Controller, Refusal};
-use crate::testing::Harness;
-use crate::{Config, Speed};
+use crate::testing::Faults;
+use crate::{Config, Speed, Write};
 
 /// The steps computed at a stretch, well under a millisecond's work, so that a stop gets in.
 const SLICE_STEPS: u32 = 1024;
@@ -28,7 +28,9 @@ pub struct Simulator(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub clock: Arc<dyn Clock>,
-    pub harness: Harness,
+    pub faults: Faults,
+    /// `None` until someone asks, so that a long simulation does not grow.
+    pub writes: Mutex<Option<Vec<Write>>>,
     request_steps: u32,
     state: Mutex<State>,
     activity_ended: Notify,
@@ -44,7 +46,8 @@ impl Simulator {
     pub fn new(config: Config, clock: Arc<dyn Clock>) -> Self {
         let controller = Controller::new(config, clock.now());
         Self(Arc::new(Shared {
-            harness: Harness::new(config, clock.clone()),
+            faults: Faults::new(config, clock.clone()),
+            writes: Mutex::default(),
             clock,
             request_steps: if config.speed == Speed::Max { REQUEST_STEPS } else { SLICE_STEPS },
             state: Mutex::new(State { controller, paced: false }),

@@ -117,6 +117,11 @@ impl ActionKind {
     pub fn is_irreversible(self) -> bool {
         matches!(self, Self::Pulse | Self::Poke | Self::Coarse | Self::Approach)
     }
+
+    /// What a repair and a permission count as an attempt.
+    pub fn reshapes_the_tip(self) -> bool {
+        matches!(self, Self::Pulse | Self::Poke)
+    }
 }
 
 impl Action {

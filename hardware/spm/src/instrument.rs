@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, ActionKind, Envelope, Measurement, Meters, Readings, Rows, State, Stored};
+use crate::{
+    Action, ActionKind, Envelope, Finding, Measurement, Meters, Readings, Rows, State, Stored,
+};
 
 /// A connected microscope. Connecting and reading write nothing.
 ///
@@ -24,10 +26,10 @@ pub trait Instrument: Send + Sync {
     }
 
     /// What works, what is missing and what must be confirmed on site, found by reading only.
-    async fn examine(&self) -> Vec<crate::Finding> {
+    async fn examine(&self) -> Vec<Finding> {
         vec![match self.state().await {
-            Ok(state) => crate::Finding::works("Readings", format!("{}.", state.settings())),
-            Err(error) => crate::Finding::fails("Readings", format!("{error}.")),
+            Ok(state) => Finding::works("Readings", format!("{}.", state.settings())),
+            Err(error) => Finding::fails("Readings", format!("{error}.")),
         }]
     }
 

@@ -5,6 +5,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Timestamp;
+
 /// Whether two values are the same once a controller has stored them as `f32`.
 pub fn about_equal(a: f64, b: f64) -> bool {
     a == b || (a - b).abs() <= 1e-6 * a.abs().min(b.abs())
@@ -209,6 +211,10 @@ impl Div<MetersPerSecond> for Meters {
 }
 
 impl Seconds {
+    pub fn between(earlier: Timestamp, later: Timestamp) -> Self {
+        Self(later.duration_since(earlier).as_secs_f64())
+    }
+
     /// Negative and undefined times become zero.
     pub fn duration(self) -> std::time::Duration {
         std::time::Duration::try_from_secs_f64(self.0).unwrap_or_default()

@@ -9,8 +9,8 @@ use api::{Request, Status};
 use drivers::TokioClock;
 use drivers::nanonis::Nanonis;
 use service::Settings;
-use sim::{Occurrence, Simulator, Speed};
-use spm::{Feedback, Instrument, Observer, Rows, Seconds};
+use sim::{Occurrence, Simulator, Speed, Unwatched};
+use spm::{Feedback, Instrument, Seconds};
 use tokio::time::sleep;
 
 use super::cases::{Interruption, Run};
@@ -64,7 +64,7 @@ impl Case {
             let driver = Nanonis::connect(Arc::new(sim.clone()), clock).await.unwrap();
             for script in [&self.setup].into_iter().chain(self.runs.iter().map(|run| &run.script)) {
                 for action in literal::writes(&script.parse().unwrap(), sim.truth().settings) {
-                    let refused = driver.perform(action, &Nobody).await.is_err();
+                    let refused = driver.perform(action, &Unwatched).await.is_err();
                     if refused || sim.truth().crashed {
                         break;
                     }
@@ -131,16 +131,6 @@ async fn interrupt(rig: &Rig, run: &Run) -> bool {
 fn in_paused_time<T>(work: impl Future<Output = T>) -> T {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_time().start_paused(true).build().unwrap().block_on(work)
-}
-
-struct Nobody;
-
-impl Observer for Nobody {
-    fn cancelled(&self) -> bool {
-        false
-    }
-
-    fn rows(&self, _: Rows) {}
 }
 
 #[derive(Debug, Default)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use api::{Connection, Event, Outcome, Request, Status};
-use drivers::TokioClock;
-use drivers::nanonis::{SIMULATOR_NAME, Tcp};
+use drivers::nanonis::Tcp;
+use drivers::{SIMULATOR_NAME, TokioClock};
 use scenarios::{Rig, Setup};
 use sim::{Fault, Knob, Occurrence, Simulator};
 use spm::{Seconds, Volts};

@@ -136,7 +136,7 @@ async fn removing_a_rule_on_the_simulator_leaves_it_on_hardware() {
     live(&rig);
     assert!(!rig.run("read").await.simulated);
 
-    rig.sim.rename(drivers::nanonis::SIMULATOR_NAME);
+    rig.sim.rename(drivers::SIMULATOR_NAME);
     let rig = rig.restart().await;
     rig.ask(Request::RemoveRule(RuleId(1))).await;
     assert_eq!(rules_of(&rig).await[0].record.state, RuleState::HardwareOnly);

@@ -14,7 +14,7 @@ use super::Profile;
 use super::conversation::Conversation;
 use super::profile::Setting;
 use super::values::Round;
-use crate::nanonis::SIMULATOR_NAME;
+use crate::SIMULATOR_NAME;
 use crate::serial::{Address, in_turn};
 
 /// On top of a profile's own times, for a computer that is busy.
@@ -209,7 +209,7 @@ impl Device {
                     state.simulated = identity.contains(SIMULATOR_NAME);
                     (state.identity, state.problem) = (Some(identity), None);
                     state.readings = readings;
-                    *read = Some((now, Seconds(now.duration_since(began).as_secs_f64())));
+                    *read = Some((now, Seconds::between(began, now)));
                 }
                 Err(problem) => state.problem = Some(problem),
             }
@@ -224,7 +224,7 @@ impl Device {
             (Some((at, took)), Ok(Line { profile, .. })) => {
                 let waits_ms = 2 * profile.exchange.poll_ms + profile.exchange.timeout_ms;
                 let lifetime = Seconds(waits_ms as f64 * 1e-3) + took * 2.0 + SLACK;
-                let is_stale = Seconds(now.duration_since(at).as_secs_f64()) > lifetime;
+                let is_stale = Seconds::between(at, now) > lifetime;
                 is_stale
                     .then(|| state.problem.get_or_insert("its readings are stale".into()).clone())
             }

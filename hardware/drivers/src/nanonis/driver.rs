@@ -18,10 +18,8 @@ use super::patience::Patience;
 use super::pause::ScanAccount;
 use super::protocol::*;
 use super::signals::Signals;
-use super::tuning::{MODULATOR, Protection};
-
-/// The product name by which our simulator, and nothing else, answers `Util.VersionGet`.
-pub const SIMULATOR_NAME: &str = "Tipwright simulator";
+use super::state::{MODULATOR, Protection};
+use crate::SIMULATOR_NAME;
 
 const WITHDRAW_WITHIN: Seconds = Seconds(10.0);
 const CONNECTION_ADVICE: &str = "Check that the Nanonis software is running, that its version and \

@@ -74,6 +74,14 @@ impl Link {
         }
     }
 
+    /// A module that is not open is doing nothing: its reply counts as zero.
+    pub async fn call_if_open<C: Command>(&self, command: C) -> Result<C::Reply, InstrumentError> {
+        match self.call(command).await {
+            Err(Rejected(text)) if text.contains(CLOSED_MODULE) => Ok(C::Reply::default()),
+            outcome => outcome,
+        }
+    }
+
     /// Sends a command that may hold the connection for `work`. It is sent once at most.
     pub async fn call_lasting<C: Command>(
         &self,

@@ -10,7 +10,7 @@ mod pause;
 pub mod protocol;
 mod read;
 mod signals;
-mod tuning;
+mod state;
 
 pub use connector::{Connector, Stream, Tcp};
-pub use driver::{Nanonis, SIMULATOR_NAME};
+pub use driver::Nanonis;

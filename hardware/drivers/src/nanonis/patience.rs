@@ -18,7 +18,7 @@ impl<'a> Patience<'a> {
     }
 
     pub fn waited(&self) -> Seconds {
-        Seconds(self.clock.now().duration_since(self.since).as_secs_f64())
+        Seconds::between(self.since, self.clock.now())
     }
 
     pub async fn pause(&mut self) {

@@ -1,4 +1,4 @@
-//! Reading the controller's state. Nothing here writes.
+//! The reads that any one connection can make. Nothing here writes.
 
 use spm::{Amps, Feedback, InstrumentError, Meters, Readings, ScanSettings, Volts};
 use tokio::try_join;
@@ -64,16 +64,6 @@ impl Link {
             self.call_if_open(ApproachGet {}),
         )?;
         Ok(scanning || sweeping || sweeping_z == Some(true) || approaching)
-    }
-
-    /// A module that is not open is doing nothing: its reply counts as zero.
-    pub async fn call_if_open<C: Command>(&self, command: C) -> Result<C::Reply, InstrumentError> {
-        match self.call(command).await {
-            Err(InstrumentError::Rejected(text)) if text.contains(CLOSED_MODULE) => {
-                Ok(C::Reply::default())
-            }
-            outcome => outcome,
-        }
     }
 }
 

@@ -14,7 +14,7 @@ use super::calibration::{Calibration, MIDDLE, Z_FARTHEST};
 use super::job::Job;
 use super::link::{Command, Link, Status};
 use super::notebook::Notes;
-use crate::nanonis::SIMULATOR_NAME;
+use crate::SIMULATOR_NAME;
 use crate::serial::in_turn;
 
 const UNCALIBRATED: &str = "the Red Panda reports only converter counts, and settings.toml has no \

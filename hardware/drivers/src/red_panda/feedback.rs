@@ -4,11 +4,12 @@
 //! to the middle of its range. That retracts the tip if the sample lies beyond the middle, and
 //! crashes it otherwise. So the loop is closed only once the middle is known to be clear.
 
-use spm::{Amps, Meters, Seconds};
+use spm::{Amps, InstrumentError, Meters, Seconds};
 
 use super::calibration::{MIDDLE, Z_FARTHEST, Z_NEAREST};
-use super::job::{Early, Job, Outcome, refuse};
+use super::job::Job;
 use super::link::{Command, Status};
+use crate::outcome::{Early, Outcome, refuse};
 
 /// The current grows about tenfold over this.
 const STRIDE: Meters = Meters(100e-12);
@@ -154,7 +155,7 @@ impl Job<'_> {
             self.driver.clock.sleep(POLL).await;
         }
         let problem = "the current did not come to the setpoint; check the gains".to_owned();
-        Err(Early::Failed(spm::InstrumentError::Unanswered(problem)))
+        Err(InstrumentError::Unanswered(problem).into())
     }
 
     fn noted_setpoint(&self) -> Amps {

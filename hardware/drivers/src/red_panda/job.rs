@@ -9,23 +9,12 @@ use super::calibration::{Calibration, Spot};
 use super::driver::RedPanda;
 use super::link::{Command, Reply, Status};
 use super::notebook::Notes;
+use crate::outcome::{Early, Outcome, refuse, unless_cancelled};
 use crate::serial::in_turn;
 
 /// The firmware turns the motor at 68 steps a second, and reads nothing meanwhile.
 const MOTOR_STEP: Seconds = Seconds(0.015);
 const MOST_STEPS_AT_ONCE: i32 = 16;
-
-/// Why a job ended early.
-pub enum Early {
-    Cancelled,
-    Failed(InstrumentError),
-}
-
-pub type Outcome<T = ()> = Result<T, Early>;
-
-pub fn refuse<T>(reason: impl Into<String>) -> Outcome<T> {
-    Err(Early::Failed(InstrumentError::Rejected(reason.into())))
-}
 
 pub struct Job<'a> {
     pub driver: &'a RedPanda,
@@ -80,11 +69,7 @@ impl<'a> Job<'a> {
 
     pub async fn run(mut self, action: Action) -> Result<Option<Measurement>, InstrumentError> {
         let _busy = Raised::new(&self.driver.orders.busy);
-        match self.dispatch(action).await {
-            Ok(measurement) => Ok(measurement),
-            Err(Early::Cancelled) => Ok(None),
-            Err(Early::Failed(error)) => Err(error),
-        }
+        unless_cancelled(self.dispatch(action).await)
     }
 
     async fn dispatch(&mut self, action: Action) -> Outcome<Option<Measurement>> {

@@ -8,7 +8,7 @@ use spm::InstrumentError::{self, Unanswered, Unreachable};
 use spm::Seconds;
 
 use super::calibration::Spot;
-use crate::nanonis::SIMULATOR_NAME;
+use crate::SIMULATOR_NAME;
 use crate::serial::{Address, LineSettings, Wire};
 
 /// The firmware drops this unknown command. Our simulator answers it with its name.

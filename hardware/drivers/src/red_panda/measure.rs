@@ -8,8 +8,9 @@ use spm::{
 };
 
 use super::calibration::{Spot, Z_FARTHEST, Z_NEAREST, z_channel};
-use super::job::{Early, Job, Outcome, Raised, refuse};
+use super::job::{Job, Raised};
 use super::link::Command;
+use crate::outcome::{Early, Outcome, refuse, unless_cancelled};
 
 /// The longest that the board is left deaf, and so that a stop or a withdrawal waits.
 const LONGEST_PIECE: Seconds = Seconds(0.5);
@@ -36,8 +37,7 @@ impl Job<'_> {
         let hops = (time / HOP).min(distance / finest).ceil().max(1.0);
         for hop in 1..=hops as u32 {
             let left = 1.0 - f64::from(hop) / hops;
-            let point =
-                Point { x: to.x + (from.x - to.x) * left, y: to.y + (from.y - to.y) * left };
+            let point = to + (from - to) * left;
             self.dwell(self.calibration.spot(point), time * hops.recip()).await?;
         }
         self.notes.lock().tip = to;
@@ -55,7 +55,7 @@ impl Job<'_> {
         let outcome = self.raster(settings.scan, &mut values).await;
         drop(scanning);
         orders.paused.store(false, SeqCst);
-        unless_failed(outcome)?;
+        unless_cancelled(outcome)?;
         values.resize(settings.scan.pixels as usize * settings.scan.lines as usize, f32::NAN);
         let planes =
             vec![Plane { channel: z_channel(), direction: ScanDirection::Forward, values }];
@@ -161,9 +161,9 @@ impl Job<'_> {
         let mut currents = vec![Vec::new(); codes.len()];
         let swept = self.sweep(sweep, &codes, &mut currents).await;
         self.insist(Command::Bias(resting)).await?;
-        unless_failed(swept)?;
+        unless_cancelled(swept)?;
         if state.readings.feedback == spm::Feedback::On {
-            unless_failed(self.close_loop().await)?;
+            unless_cancelled(self.close_loop().await)?;
         }
 
         let measured = currents.iter().take_while(|counts| !counts.is_empty());
@@ -210,13 +210,5 @@ impl Job<'_> {
     async fn state(&mut self) -> Outcome<State> {
         let status = self.status().await?;
         self.driver.state_of(status).map_err(|error| self.blame(&error))
-    }
-}
-
-/// A measurement that is cancelled keeps what it has.
-fn unless_failed(outcome: Outcome) -> Outcome {
-    match outcome {
-        Err(Early::Cancelled) => Ok(()),
-        other => other,
     }
 }

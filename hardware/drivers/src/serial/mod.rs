@@ -9,8 +9,8 @@ use spm::InstrumentError;
 use tokio::sync::Mutex;
 
 pub use self::address::Address;
-pub(crate) use self::wire::Wire;
-pub use self::wire::{LineSettings, Parity};
+pub use self::wire::is_a_pause;
+pub(crate) use self::wire::{LineSettings, Wire};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Port {

@@ -188,7 +188,8 @@ impl Wire {
     }
 }
 
-fn is_a_pause(error: &io::Error) -> bool {
+/// Whether a read or a write only ran out of time, and may be tried again.
+pub fn is_a_pause(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }
 

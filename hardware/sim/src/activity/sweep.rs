@@ -1,7 +1,7 @@
 //! Spectroscopy: sweeps of the bias and of Z.
 
 use super::{Activity, Bench, Kind, Step};
-use crate::physics::Junction;
+use crate::physics::{Junction, NM_PER_M};
 
 /// A spectroscopy module's settings.
 #[derive(Clone, Debug)]
@@ -90,7 +90,7 @@ impl Activity for Sweep {
         let (earlier_sweeps, point) = (self.measured / points, self.measured % points);
         let value = self.plan.value(point);
         if self.plan.kind == Kind::ZSweep {
-            let lift_nm = self.plan.z_offset_nm + value * crate::physics::NM_PER_M;
+            let lift_nm = self.plan.z_offset_nm + value * NM_PER_M;
             self.lift_to(lift_nm, &mut bench.junction);
         } else {
             bench.junction.set_bias(value);

@@ -5,7 +5,7 @@ mod signals;
 mod spectroscopy;
 mod writes;
 
-use drivers::nanonis::SIMULATOR_NAME;
+use drivers::SIMULATOR_NAME;
 use drivers::nanonis::protocol::{MoveSpeed, SafeTipProps, ScanBuffer, ShaperProps, SweepSetpoint};
 use spm::{
     Amps, Degrees, Feedback, Frame, Gains, Hertz, LockIn, Meters, MetersPerSecond, Point,
@@ -243,10 +243,16 @@ impl Controller {
     }
 
     fn finish(&mut self) {
+        if self.running.is_some() {
+            self.end_activity();
+            self.let_loop_act();
+        }
+    }
+
+    fn end_activity(&mut self) {
         if let Some(mut running) = self.running.take() {
             running.activity.end(&mut self.bench.junction);
             self.ended += 1;
-            self.let_loop_act();
         }
     }
 
@@ -274,10 +280,8 @@ impl Controller {
         if self.bench.junction.feedback_on && self.panel.safe_tip.auto_recovery.0 {
             self.recovers_in_s = Some(RECOVERY_S);
         }
-        let is_news = self.bench.junction.z_nm() < Z_LIMIT_NM;
-        if let Some(mut running) = self.running.take_if(|_| is_news) {
-            running.activity.end(&mut self.bench.junction);
-            self.ended += 1;
+        if self.bench.junction.z_nm() < Z_LIMIT_NM {
+            self.end_activity();
         }
         self.bench.junction.withdraw();
     }

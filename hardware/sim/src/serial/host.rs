@@ -1,12 +1,12 @@
 //! Firmware on a line, with the faults that a line can have.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use drivers::serial::Address;
+use drivers::serial::{Address, is_a_pause};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use spm::Seconds;
 
@@ -86,7 +86,7 @@ impl<F: Firmware> Served<F> {
 
     #[cfg(not(unix))]
     pub fn on_pseudo_terminal(_: F) -> io::Result<Self> {
-        Err(io::Error::new(ErrorKind::Unsupported, "this system has no pseudo-terminals"))
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this system has no pseudo-terminals"))
     }
 
     fn new(firmware: F, address: Address) -> Self {
@@ -128,9 +128,6 @@ fn answer_all<F: Firmware>(
     line: &mut (impl Read + Write),
     shared: &Weak<Mutex<Shared<F>>>,
 ) -> io::Result<()> {
-    let is_a_pause = |error: &io::Error| {
-        matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock | ErrorKind::Interrupted)
-    };
     let (mut input, mut last_byte) = (Vec::new(), Instant::now());
     while let Some(shared) = shared.upgrade() {
         let step = shared.lock().step(&mut input, Seconds(last_byte.elapsed().as_secs_f64()));

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use drivers::nanonis::SIMULATOR_NAME;
+use drivers::SIMULATOR_NAME;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use spm::Seconds;

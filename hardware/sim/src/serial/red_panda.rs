@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use drivers::nanonis::SIMULATOR_NAME;
+use drivers::SIMULATOR_NAME;
 use drivers::red_panda::{Calibration, MIDDLE, WHO_ARE_YOU, Z_FARTHEST, Z_NEAREST};
 use spm::{Direction, Meters, Seconds};
 

@@ -1,6 +1,6 @@
 //! A Pfeiffer TPG 262 with a gauge on the chamber, and none on its second channel.
 
-use drivers::nanonis::SIMULATOR_NAME;
+use drivers::SIMULATOR_NAME;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use spm::Seconds;

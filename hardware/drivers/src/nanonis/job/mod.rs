@@ -5,6 +5,7 @@ mod motion;
 mod scan;
 mod settings;
 mod spectrum;
+mod sweep;
 mod tip;
 mod tuning;
 mod z_spectrum;
@@ -17,6 +18,7 @@ use super::driver::Nanonis;
 use super::link::{in_doubt, unsent};
 use super::patience::Patience;
 use super::protocol::{BiasSet, Command, GainsSet, ZSet};
+use crate::outcome::{Early, Outcome, refuse, unless_cancelled};
 
 /// How often a request that holds its connection is checked for cancellation.
 const CANCEL_POLL: Seconds = Seconds(0.05);
@@ -26,24 +28,6 @@ const POLL_ATTEMPTS: u32 = 3;
 /// The header entry that names the file in which the controller saved a measurement.
 const VENDOR_FILE: &str = "Tipwright>Vendor file";
 const NO_VENDOR_FILE: &str = "none reported";
-
-/// Why a job ended early.
-enum Early {
-    Cancelled,
-    Failed(InstrumentError),
-}
-
-impl From<InstrumentError> for Early {
-    fn from(error: InstrumentError) -> Self {
-        Self::Failed(error)
-    }
-}
-
-type Outcome<T = ()> = Result<T, Early>;
-
-fn refuse<T>(reason: impl Into<String>) -> Outcome<T> {
-    Err(InstrumentError::Rejected(reason.into()).into())
-}
 
 pub struct Job<'a> {
     driver: &'a Nanonis,
@@ -59,11 +43,7 @@ impl<'a> Job<'a> {
     }
 
     pub async fn run(mut self, action: Action) -> Result<Option<Measurement>, InstrumentError> {
-        match self.dispatch(action).await {
-            Ok(measurement) => Ok(measurement),
-            Err(Early::Cancelled) => Ok(None),
-            Err(Early::Failed(error)) => Err(error),
-        }
+        unless_cancelled(self.dispatch(action).await)
     }
 
     async fn dispatch(&mut self, action: Action) -> Outcome<Option<Measurement>> {

@@ -2,11 +2,11 @@
 
 use std::f64::consts::SQRT_2;
 
-use spm::{Amps, Channels, LockInChange, Meters, SafeTipChange, Volts};
+use spm::{Amps, Channels, LockInChange, Meters, SafeTipChange, Seconds, Volts};
 
 use super::{Job, Outcome, refuse};
 use crate::nanonis::protocol::*;
-use crate::nanonis::tuning::MODULATOR;
+use crate::nanonis::state::MODULATOR;
 
 impl Job<'_> {
     /// Off comes first and on comes last, so that only the amplitude asked for reaches the junction.
@@ -62,6 +62,6 @@ impl Job<'_> {
         if !z_m.is_finite() {
             return refuse("the controller gave no Z to start from");
         }
-        self.start(ZSet { z_m }, spm::Seconds(0.0)).await
+        self.start(ZSet { z_m }, Seconds(0.0)).await
     }
 }

@@ -2,7 +2,7 @@
 
 use spm::{Meters, PointTiming, Seconds, Spectrum, ZSweep};
 
-use super::spectrum::{Axis, as_assumed, point_times, slewing};
+use super::sweep::{Axis, as_assumed, point_times, slewing};
 use super::{Job, Outcome, refuse};
 use crate::nanonis::protocol::*;
 

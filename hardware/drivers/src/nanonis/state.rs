@@ -1,4 +1,4 @@
-//! Reading the lock-in, the gains, SafeTip and what the modules have stored. Nothing here writes.
+//! The whole state from its parts, and what the modules have stored. Nothing here writes.
 
 use std::f64::consts::SQRT_2;
 
@@ -15,7 +15,7 @@ use super::protocol::*;
 /// The lock-in's modulator that is wired to the bias.
 pub const MODULATOR: i32 = 1;
 /// How old the settings among the polled readings may be. The gate's state is always fresh.
-const SHOWN_FOR_S: f64 = 1.0;
+const SHOWN_FOR: Seconds = Seconds(1.0);
 
 /// The settings among the readings, which only a person or a write changes.
 #[derive(Clone, Copy)]
@@ -27,8 +27,9 @@ pub struct Protection {
 
 impl Nanonis {
     pub(super) async fn polled_readings(&self) -> Result<Readings, InstrumentError> {
-        let age_s = |it: &Protection| self.clock.now().duration_since(it.read_at).as_secs_f64();
-        let recent = self.protection.lock().filter(|it| (0.0..SHOWN_FOR_S).contains(&age_s(it)));
+        let age = |it: &Protection| Seconds::between(it.read_at, self.clock.now());
+        let recent =
+            self.protection.lock().filter(|it| (Seconds(0.0)..SHOWN_FOR).contains(&age(it)));
         self.readings_on(&self.monitor, recent).await
     }
 
@@ -79,7 +80,7 @@ impl Nanonis {
     }
 
     /// `None` also when the modulator is wired to something other than the bias.
-    pub(super) async fn lock_in_on(&self, link: &Link) -> Result<Option<LockIn>, InstrumentError> {
+    async fn lock_in_on(&self, link: &Link) -> Result<Option<LockIn>, InstrumentError> {
         let modulator = MODULATOR;
         let Some(on) = link.call_if_present(ModulationGet { modulator }).await? else {
             return Ok(None);
