@@ -4,11 +4,16 @@
 
 pub mod nights;
 pub mod oracle;
+mod recorder;
 mod rig;
 mod scripted;
 
+pub use recorder::Recorder;
 pub use rig::{Rig, Setup, serve};
 pub use scripted::{Move, Scripted};
+
+/// The rule that operators teach first.
+pub const WRAP: &str = "wrap bias with setpoint 10 pA when setpoint > 10 pA";
 
 /// Takes one variant out of a [`api::Response`], or fails the test.
 #[macro_export]

@@ -2,9 +2,7 @@
 
 mod witness;
 
-use std::sync::Arc;
-
-use api::{Event, NightRequest, Request, RunReport, Status, Terms, Work};
+use api::{NightRequest, Request, RunReport, Terms, Work};
 use service::HurriedClock;
 use sim::{Config, Write};
 use spm::{Action, Feedback, Meters, Point};
@@ -12,11 +10,11 @@ use tempfile::TempDir;
 
 pub use self::witness::{Shot, Witness};
 use crate::oracle::Judge;
-use crate::{Rig, Setup};
+use crate::{Rig, Setup, WRAP};
 
-pub const SETUP: &str = "safetip on threshold 5 nA; frame size 50 nm pixels 128 speed 100 nm/s";
-pub const RULES: [&str; 8] = [
-    "wrap bias with setpoint 10 pA when setpoint > 10 pA",
+const SETUP: &str = "safetip on threshold 5 nA; frame size 50 nm pixels 128 speed 100 nm/s";
+const RULES: [&str; 8] = [
+    WRAP,
     "pace bias <= 500 mV per step",
     "limit |bias| >= 100 mV when feedback on",
     "limit |pulse| <= 4.5 V",
@@ -52,7 +50,7 @@ impl Rig {
         let setup = Setup { on_disk, ..Setup::default() };
         let rig = Self::start(setup, clock.clone(), sim, TempDir::new().unwrap());
         clock.follow(&rig.journal);
-        assert_eq!(rig.run(SETUP).await.status, Status::Done);
+        rig.done(SETUP).await;
         rig.sim.log_writes();
         rig
     }
@@ -66,14 +64,6 @@ impl Rig {
         *self.answer.lock() = None;
         let work = Work::Script(script.into());
         self.launch(Request::Night(NightRequest::Start { work, unattended: true }))
-    }
-
-    pub fn alarms(&self) -> Vec<String> {
-        let alarm = |event: &Event| match event {
-            Event::Alarm(text) => Some(text.clone()),
-            _ => None,
-        };
-        self.events.lock().iter().filter_map(alarm).collect()
     }
 }
 
@@ -179,31 +169,5 @@ impl Morning {
         let states: Vec<bool> = states.collect();
         let count = |change: [bool; 2]| states.windows(2).filter(|pair| **pair == change).count();
         (count([true, false]), count([false, true]))
-    }
-}
-
-/// A host that keeps what it is told.
-#[derive(Default)]
-pub struct Recorder {
-    pub notifications: parking_lot::Mutex<Vec<String>>,
-    pub pages: parking_lot::Mutex<Vec<std::path::PathBuf>>,
-    /// A clone of it is held for as long as the computer is kept awake.
-    pub awake: Arc<()>,
-    pub is_broken: bool,
-}
-
-impl service::Host for Recorder {
-    fn notify(&self, text: &str) -> Result<(), String> {
-        self.notifications.lock().push(text.to_owned());
-        if self.is_broken { Err("no desktop".into()) } else { Ok(()) }
-    }
-
-    fn show(&self, page: &std::path::Path) -> Result<(), String> {
-        self.pages.lock().push(page.to_owned());
-        Ok(())
-    }
-
-    fn keep_awake(&self) -> Result<Box<dyn Send>, String> {
-        Ok(Box::new(self.awake.clone()))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use api::{Answer, Event, ModeChoice, Request, Response, RunReport, Scope};
+use api::{Activity, Answer, Event, ModeChoice, Request, Response, RunReport, Scope, Status};
 use drivers::TokioClock;
 use drivers::nanonis::Connector;
 use drivers::serial::Address;
@@ -144,6 +144,17 @@ impl Rig {
         self.begin(script).await.unwrap()
     }
 
+    /// Runs a script that must end so, with these words in its reply.
+    pub async fn ends(&self, script: &str, status: Status, words: &str) -> RunReport {
+        let report = self.run(script).await;
+        assert!(report.status == status && report.reply.contains(words), "{script}: {report:#?}");
+        report
+    }
+
+    pub async fn done(&self, script: &str) -> RunReport {
+        self.ends(script, Status::Done, "").await
+    }
+
     /// Starts a script and returns at once.
     pub fn begin(&self, script: &str) -> JoinHandle<RunReport> {
         self.launch(Request::Do { script: script.into(), suspend: Vec::new() })
@@ -168,6 +179,25 @@ impl Rig {
     pub fn written(&self) -> Vec<String> {
         let applied = self.sim.writes().into_iter().filter(|write| write.applied);
         applied.filter_map(|write| Some(write.action?.to_string())).collect()
+    }
+
+    pub fn alarms(&self) -> Vec<String> {
+        let alarm = |event: &Event| match event {
+            Event::Alarm(text) => Some(text.clone()),
+            _ => None,
+        };
+        self.events.lock().iter().filter_map(alarm).collect()
+    }
+
+    /// Waits until a step that starts with these words has begun.
+    pub async fn until_step(&self, wanted: &str) {
+        self.seen(|event| match event {
+            Event::Activity(Activity::Executing { step, .. }) => {
+                step.starts_with(wanted).then_some(())
+            }
+            _ => None,
+        })
+        .await;
     }
 
     /// Waits for the first event, past or future, that `pick` accepts.

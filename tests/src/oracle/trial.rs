@@ -56,7 +56,7 @@ impl Case {
     }
 
     /// Sends the same scripts with no gate, no faults and no stops.
-    pub fn crashes_without_the_gate(&self) -> bool {
+    fn crashes_without_the_gate(&self) -> bool {
         in_paused_time(async {
             let clock = Arc::new(TokioClock::new());
             let config = sim::Config { seed: self.seed, speed: Speed::Max, ..Default::default() };

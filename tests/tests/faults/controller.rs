@@ -24,11 +24,6 @@ fn topics(examination: &Examination, verdict: Verdict) -> Vec<&str> {
     findings.map(|finding| finding.topic.as_str()).collect()
 }
 
-async fn expect(rig: &Rig, script: &str, status: Status, words: &str) {
-    let report = rig.run(script).await;
-    assert!(report.status == status && report.reply.contains(words), "{script}: {report:?}");
-}
-
 #[tokio::test(start_paused = true)]
 async fn a_release_with_slots_measures_and_loses_only_what_it_lacks() {
     let rig = Rig::new();
@@ -38,9 +33,9 @@ async fn a_release_with_slots_measures_and_loses_only_what_it_lacks() {
         rig.sim.inject(command, Every, Fault::Reject);
     }
     let script = format!("{SMALL}; with lockin on: {{ scan; spectrum 0 V to 1 V points 4 }}");
-    expect(&rig, &script, Status::Done, "rms roughness").await;
-    expect(&rig, "zspectrum 0 pm to 100 pm", Status::Refused, "doctor").await;
-    expect(&rig, "with height 50 pm guard 1 nA: scan", Status::Refused, "no SafeTip").await;
+    rig.ends(&script, Status::Done, "rms roughness").await;
+    rig.ends("zspectrum 0 pm to 100 pm", Status::Refused, "doctor").await;
+    rig.ends("with height 50 pm guard 1 nA: scan", Status::Refused, "no SafeTip").await;
     rig.ask(Request::Stop).await;
 
     let found = examine(&rig, None).await;
@@ -52,9 +47,9 @@ async fn a_release_with_slots_measures_and_loses_only_what_it_lacks() {
 #[tokio::test(start_paused = true)]
 async fn a_lock_in_that_stops_answering_is_not_taken_to_be_off() {
     let rig = Rig::new();
-    expect(&rig, "lockin on", Status::Done, "confirmed").await;
+    rig.ends("lockin on", Status::Done, "confirmed").await;
     rig.sim.inject("LockIn.ModOnOffGet", Every, Fault::Reject);
-    expect(&rig, "bias 2 V", Status::Failed, "Nothing was written").await;
+    rig.ends("bias 2 V", Status::Failed, "Nothing was written").await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -95,9 +90,9 @@ async fn broken_replies_each_have_a_visible_outcome() {
     ] {
         let rig = Rig::new();
         rig.sim.inject("ZCtrl.SetpntGet", Every, fault);
-        expect(&rig, "read", status, words).await;
+        rig.ends("read", status, words).await;
         rig.sim.clear_faults();
-        expect(&rig, "read", Status::Done, "setpoint 100 pA").await;
+        rig.ends("read", Status::Done, "setpoint 100 pA").await;
     }
 }
 
@@ -112,9 +107,9 @@ async fn a_long_name_arrives_whole_a_few_bytes_at_a_time() {
 #[tokio::test(start_paused = true)]
 async fn an_earlier_frame_never_passes_for_a_new_one() {
     let rig = Rig::new();
-    expect(&rig, &format!("{SMALL}; scan"), Status::Done, "saved as").await;
+    rig.ends(&format!("{SMALL}; scan"), Status::Done, "saved as").await;
     rig.sim.inject("Scan.Action", Nth(1), Fault::Ignore);
-    expect(&rig, "scan", Status::Failed, "recorded nothing").await;
+    rig.ends("scan", Status::Failed, "recorded nothing").await;
     assert_eq!(rig.folder.path().join("scans").read_dir().unwrap().count(), 1);
 }
 
@@ -123,7 +118,7 @@ async fn an_error_inside_a_wrap_leaves_the_low_setpoint_and_says_so() {
     let rig = Rig::new();
     rig.rule(WRAP).await;
     rig.sim.inject("Bias.Set", Nth(1), Fault::Reject);
-    expect(&rig, "bias 2 V", Status::Failed, "`setpoint 100 pA` takes it back").await;
+    rig.ends("bias 2 V", Status::Failed, "`setpoint 100 pA` takes it back").await;
     assert_eq!(truth(&rig), "1 V, 10 pA, on");
 }
 
@@ -138,7 +133,7 @@ async fn negative_values_in_every_notation_ramp_both_ways_through_zero() {
     for spelling in ["-0.5 V", "−500 mV", "-5e-1 V", "-5E2mV", "-0,5 V", "-.5V"] {
         let rig = Rig::new();
         rig.rule("pace bias <= 500 mV per step").await;
-        expect(&rig, &format!("bias {spelling}; bias 500 mV"), Status::Done, "confirmed").await;
+        rig.ends(&format!("bias {spelling}; bias 500 mV"), Status::Done, "confirmed").await;
         let down = "feedback off; bias 500 mV; bias 0 V; bias -500 mV; feedback on";
         let up = "feedback off; bias 0 V; bias 500 mV; feedback on";
         assert_eq!(rig.written().join("; "), format!("{down}; {up}"), "{spelling}");
@@ -157,7 +152,7 @@ async fn a_model_cannot_drop_a_prefix_a_unit_or_invent_a_reading() {
         assert_ne!(report.status, Status::Done, "{script}");
     }
     assert!(rig.sim.writes().is_empty());
-    expect(&rig, "read", Status::Done, "bias 1 V,").await;
+    rig.ends("read", Status::Done, "bias 1 V,").await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -173,15 +168,15 @@ async fn a_model_cannot_switch_safe_tip_off_on_a_blanket_yes() {
 #[tokio::test(start_paused = true)]
 async fn a_force_microscope_is_recognised_and_given_no_current() {
     let rig = Rig::new();
-    expect(&rig, "read", Status::Done, "setpoint 100 pA").await;
+    rig.ends("read", Status::Done, "setpoint 100 pA").await;
     rig.sim.turn(Knob::RegulateFrequency);
     rig.sim.turn(Knob::Feedback(spm::Feedback::Off));
     rig.sim.turn(Knob::Setpoint(spm::Amps(-2.0)));
     for script in ["setpoint 50 pA", "gain i 50 nm/s", "spectrum 0 V to 1 V", "feedback on"] {
-        expect(&rig, script, Status::Refused, "force microscope").await;
+        rig.ends(script, Status::Refused, "force microscope").await;
     }
     assert!(rig.sim.writes().is_empty());
-    expect(&rig, "read; withdraw", Status::Done, "setpoint -2 Hz").await;
+    rig.ends("read; withdraw", Status::Done, "setpoint -2 Hz").await;
     assert_eq!(topics(&examine(&rig, None).await, Verdict::Missing), ["Z controller"]);
 }
 
@@ -191,18 +186,18 @@ async fn the_range_is_confirmed_once_in_person_before_a_live_instrument_is_writt
     rig.sim.rename(LIVE);
     rig.ask(Request::SetApprovalLevel(api::ApprovalLevel::AutoRoutine)).await;
     *rig.answer.lock() = Some(Answer::BlanketYes);
-    expect(&rig, "read", Status::Done, "bias 1 V").await;
-    expect(&rig, "bias 2 V", Status::NeedsInput, "taken to be 10 nA").await;
+    rig.ends("read", Status::Done, "bias 1 V").await;
+    rig.ends("bias 2 V", Status::NeedsInput, "taken to be 10 nA").await;
     assert!(rig.sim.writes().is_empty());
-    expect(&rig, "withdraw", Status::Done, "confirmed").await;
-    expect(&rig, "bias 2 V", Status::NeedsInput, "preamp_range").await;
+    rig.ends("withdraw", Status::Done, "confirmed").await;
+    rig.ends("bias 2 V", Status::NeedsInput, "preamp_range").await;
     assert!(topics(&examine(&rig, None).await, Verdict::ToConfirm).contains(&"Preamplifier"));
 
     *rig.answer.lock() = Some(Answer::Yes);
-    expect(&rig, "bias 2 V", Status::Done, "confirmed").await;
+    rig.ends("bias 2 V", Status::Done, "confirmed").await;
     let rig = rig.restart().await;
     *rig.answer.lock() = Some(Answer::Unattended);
-    expect(&rig, "bias 1 V", Status::Done, "confirmed").await;
+    rig.ends("bias 1 V", Status::Done, "confirmed").await;
 }
 
 #[tokio::test(start_paused = true)]

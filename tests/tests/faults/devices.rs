@@ -1,8 +1,8 @@
 //! The devices beside the microscope, over real pseudo-terminals and sockets, and so in real time.
 
 use api::{
-    Answer, ApprovalLevel, Body, DeviceRequest, DeviceResponse, Error, Outcome, Request, Response,
-    Status,
+    Answer, ApprovalLevel, Body, DeviceRequest, DeviceResponse, Error, Event, Outcome, Request,
+    Response, Status,
 };
 use drivers::devices::SHIPPED_PROFILES;
 use scenarios::Move::Call;
@@ -12,7 +12,7 @@ use sim::serial::{Firmware, LakeShore, LineFault, Served, Tpg};
 use spm::device::DeviceState;
 use spm::{Feedback, Seconds};
 
-use crate::{Event, alarms, bodies, unhurried, until, until_step};
+use crate::{bodies, unhurried, until};
 
 /// Over a pseudo-terminal where there is one.
 fn serve<F: Firmware>(firmware: F) -> Served<F> {
@@ -70,13 +70,7 @@ fn polls(rig: &Rig) -> Vec<DeviceState> {
 }
 
 async fn alarm(rig: &Rig, words: &str) {
-    until(|| alarms(rig).iter().any(|alarm| alarm.contains(words))).await;
-}
-
-async fn ends(rig: &Rig, script: &str, status: Status, words: &str) -> api::RunId {
-    let run = rig.run(script).await;
-    assert!(run.status == status && run.reply.contains(words), "{}: {}", run.status, run.reply);
-    run.run
+    until(|| rig.alarms().iter().any(|alarm| alarm.contains(words))).await;
 }
 
 async fn outcomes(rig: &Rig, run: api::RunId) -> Vec<Option<Outcome>> {
@@ -125,14 +119,14 @@ async fn a_temperature_watch_withdraws_the_tip_in_mid_scan_and_lets_the_cause_be
     let cryostat = cryostat(&rig).await;
     rig.rule("watch temperature > 6 K then withdraw").await;
     let run = rig.begin("scan");
-    until_step(&rig, "scan").await;
+    rig.until_step("scan").await;
     cryostat.firmware().bath_k = 9.0;
     cryostat.firmware().stage_k = 9.0;
     assert_eq!(run.await.unwrap().status, Status::Stopped);
     alarm(&rig, "(rule 1: watch temperature > 6 K then withdraw)").await;
     assert_eq!(rig.sim.truth().settings.feedback, Feedback::Withdrawn);
-    ends(&rig, "feedback on", Status::Refused, "rule 1").await;
-    ends(&rig, "wait 600 ms; device heater = off", Status::Done, "confirmed").await;
+    rig.ends("feedback on", Status::Refused, "rule 1").await;
+    rig.ends("wait 600 ms; device heater = off", Status::Done, "confirmed").await;
 }
 
 #[tokio::test]
@@ -145,33 +139,33 @@ async fn a_pressure_watch_compares_across_units_and_a_void_reading_blinds_it() {
         polls(&rig).iter().any(|it| it.readings[0].value.as_ref().is_ok_and(|it| it.unit == "Pa"))
     })
     .await;
-    ends(&rig, "frame pixels 16; scan", Status::Done, "e-8 Pa").await;
-    assert_eq!(alarms(&rig), [""; 0]);
+    rig.ends("frame pixels 16; scan", Status::Done, "e-8 Pa").await;
+    assert_eq!(rig.alarms(), [""; 0]);
     gauge.firmware().pressure_mbar = 5e-9;
     alarm(&rig, "e-7 Pa").await;
-    ends(&rig, "scan", Status::Done, "confirmed").await;
+    rig.ends("scan", Status::Done, "confirmed").await;
     gauge.firmware().status = 3;
     alarm(&rig, "sensor error").await;
-    ends(&rig, "scan", Status::Refused, "pressure is unknown").await;
+    rig.ends("scan", Status::Refused, "pressure is unknown").await;
 }
 
 #[tokio::test]
 async fn a_watch_whose_reading_is_missing_or_stale_alarms_stops_and_refuses() {
     let rig = unhurried();
     rig.rule("watch temperature > 6 K then withdraw").await;
-    ends(&rig, "bias 2 V; scan", Status::Refused, "no device has the reading").await;
+    rig.ends("bias 2 V; scan", Status::Refused, "no device has the reading").await;
     alarm(&rig, "no device has the reading").await;
     assert_eq!(rig.written(), [""; 0]);
 
     let cryostat = cryostat(&rig).await;
     let run = rig.begin("scan");
-    until_step(&rig, "scan").await;
+    rig.until_step("scan").await;
     cryostat.inject("", LineFault::Missing, u32::MAX);
     assert_eq!(run.await.unwrap().status, Status::Stopped);
     alarm(&rig, "no answer").await;
-    ends(&rig, "move to 1 nm, 1 nm", Status::Refused, "temperature is unknown").await;
-    ends(&rig, "device heater = low", Status::Refused, "is unknown").await;
-    ends(&rig, "withdraw", Status::Done, "withdrawn").await;
+    rig.ends("move to 1 nm, 1 nm", Status::Refused, "temperature is unknown").await;
+    rig.ends("device heater = low", Status::Refused, "is unknown").await;
+    rig.ends("withdraw", Status::Done, "withdrawn").await;
 }
 
 #[tokio::test]
@@ -217,28 +211,28 @@ async fn a_write_passes_the_gate_and_is_journalled_and_read_back() {
         ("heater = full", "off, low, medium, high"),
         ("magnet = 1 T", "no device has the setting"),
     ] {
-        ends(&rig, &format!("device heater = low; device {step}"), Status::Refused, fact).await;
+        rig.ends(&format!("device heater = low; device {step}"), Status::Refused, fact).await;
     }
-    ends(&rig, "feedback off; device heater = low", Status::Refused, "Z is held").await;
+    rig.ends("feedback off; device heater = low", Status::Refused, "Z is held").await;
     rig.ask(Request::SetApprovalLevel(ApprovalLevel::ReadOnly)).await;
-    ends(&rig, "device heater = low", Status::Refused, "read-only").await;
+    rig.ends("device heater = low", Status::Refused, "read-only").await;
     rig.ask(Request::SetApprovalLevel(ApprovalLevel::AutoRoutine)).await;
     *rig.answer.lock() = Some(Answer::Unattended);
-    ends(&rig, "device heater = low", Status::NeedsInput, "approval").await;
+    rig.ends("device heater = low", Status::NeedsInput, "approval").await;
     *rig.answer.lock() = Some(Answer::BlanketYes);
     let run = rig.say("Go to 10 K", &[Call("act", "device temperature = 10 K")]).await;
     assert_eq!((run.status, writes(&cryostat)), (Status::NeedsInput, vec![]));
 
     let script = "device temperature = 4500 mK; device heater = low";
-    let run = ends(&rig, script, Status::Done, "it was 0 K and reads back as 4.5 K").await;
+    let run = rig.ends(script, Status::Done, "it was 0 K and reads back as 4.5 K").await;
     assert_eq!(writes(&cryostat), ["SETP 1,4.500", "RANGE 1,1"]);
-    assert_eq!(outcomes(&rig, run).await, [None, Some(Outcome::Confirmed)].repeat(2));
+    assert_eq!(outcomes(&rig, run.run).await, [None, Some(Outcome::Confirmed)].repeat(2));
     rig.ask(Request::Compress).await;
     let Response::Text(context) = rig.ask(Request::Context).await else { panic!("no context") };
     assert!(context.contains("device heater = low: confirmed"), "{context}");
 
     rig.rule("limit device haeter <= low").await;
-    ends(&rig, "device heater = medium", Status::Refused, "`haeter`").await;
+    rig.ends("device heater = medium", Status::Refused, "`haeter`").await;
 }
 
 #[tokio::test]
@@ -255,11 +249,11 @@ async fn a_write_that_did_not_take_or_cannot_be_read_back_is_never_a_success() {
         ("heater = absurd", Outcome::Failed, "status 16"),
         ("temperature = 9 K", Outcome::Mismatched, "reads back as 8 K"),
     ] {
-        let run = ends(&rig, &format!("device {step}; bias 2 V"), Status::Failed, words).await;
-        assert_eq!(outcomes(&rig, run).await, [None, Some(outcome)]);
+        let run = rig.ends(&format!("device {step}; bias 2 V"), Status::Failed, words).await;
+        assert_eq!(outcomes(&rig, run.run).await, [None, Some(outcome)]);
     }
     cryostat.firmware().preferred_unit = 2;
-    ends(&rig, "device temperature = 5 K", Status::Failed, "not kelvin").await;
+    rig.ends("device temperature = 5 K", Status::Failed, "not kelvin").await;
     assert_eq!(writes(&cryostat), ["RANGE 1,1", "RANGE 1,9", "SETP 1,9.000"]);
     assert_eq!(rig.written(), [""; 0]);
 }
@@ -289,7 +283,7 @@ async fn a_live_heater_beside_the_simulator_needs_the_operators_own_approval() {
     cryostat.firmware().identity = "LSCI,MODEL336,1234/0,2.9".into();
     ask(&rig, adding("cryostat", profile(&rig, 0, |text| text), &cryostat)).await.unwrap();
     *rig.answer.lock() = Some(Answer::BlanketYes);
-    ends(&rig, "device heater = low", Status::NeedsInput, "cryostat is a live device").await;
+    rig.ends("device heater = low", Status::NeedsInput, "cryostat is a live device").await;
 }
 
 #[tokio::test]
@@ -319,7 +313,7 @@ async fn a_good_vacuum_under_the_range_lets_work_go_on_and_over_the_range_fires_
     rig.rule("watch pressure > 1e-9 mbar then withdraw").await;
     gauge.firmware().status = 1;
     until(|| polls(&rig).iter().any(|it| it.readings[0].beyond.is_some())).await;
-    ends(&rig, "frame pixels 16; scan", Status::Done, "under range").await;
+    rig.ends("frame pixels 16; scan", Status::Done, "under range").await;
     gauge.firmware().status = 2;
     alarm(&rig, "pressure is over range").await;
     until(|| rig.sim.truth().settings.feedback == Feedback::Withdrawn).await;
@@ -329,10 +323,10 @@ async fn a_good_vacuum_under_the_range_lets_work_go_on_and_over_the_range_fires_
 async fn a_stored_setpoint_beyond_its_limit_keeps_the_heater_from_being_turned_up() {
     let rig = Rig::new();
     let cryostat = cryostat(&rig).await;
-    ends(&rig, "device temperature = 300 K", Status::Done, "confirmed").await;
+    rig.ends("device temperature = 300 K", Status::Done, "confirmed").await;
     rig.rule("limit temperature <= 20 K").await;
-    ends(&rig, "device heater = high", Status::Refused, "temperature is set to 300 K").await;
+    rig.ends("device heater = high", Status::Refused, "temperature is set to 300 K").await;
     let script = "device heater = off; device temperature = 5 K; device heater = low";
-    ends(&rig, script, Status::Done, "confirmed").await;
+    rig.ends(script, Status::Done, "confirmed").await;
     assert_eq!(writes(&cryostat), ["SETP 1,300.000", "RANGE 1,0", "SETP 1,5.000", "RANGE 1,1"]);
 }

@@ -9,7 +9,7 @@ use scenarios::{Rig, Setup};
 use sim::{Fault, Knob, Occurrence, Simulator};
 use spm::{Seconds, Volts};
 
-use crate::{outcomes, pass, snapshot, until_step};
+use crate::{outcomes, pass, snapshot};
 
 async fn until_lost(rig: &Rig) {
     rig.seen(|event| matches!(event, Event::Connection(Connection::Lost(_))).then_some(())).await;
@@ -26,7 +26,7 @@ async fn starting_connecting_reconnecting_and_resuming_write_nothing() {
     assert!(matches!(snapshot(&rig).await.connection, Connection::Connected(_)));
 
     let run = rig.begin("wait 1 s; read");
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.ask(Request::Pause).await;
     rig.ask(Request::Resume).await;
     assert_eq!(run.await.unwrap().status, Status::Done);

@@ -16,13 +16,11 @@ mod red_panda;
 mod stored;
 mod watching;
 
-use api::{Activity, Body, Event, Outcome, Request, RunId, Snapshot};
+use api::{Body, Outcome, Request, RunId, Snapshot};
 use models::{Loading, Model, ModelError, Prompt, Turn};
-use scenarios::{Rig, Setup, get};
+use scenarios::{Rig, Setup, WRAP, get};
 use sim::Speed;
 use spm::Seconds;
-
-const WRAP: &str = "wrap bias with setpoint 10 pA when setpoint > 10 pA";
 
 /// Scans and sweeps take their time, so that things can happen in the middle of them.
 fn unhurried() -> Rig {
@@ -43,14 +41,6 @@ async fn until(happened: impl Fn() -> bool) {
     panic!("it never happened");
 }
 
-async fn until_step(rig: &Rig, wanted: &str) {
-    rig.seen(|event| match event {
-        Event::Activity(Activity::Executing { step, .. }) => step.starts_with(wanted).then_some(()),
-        _ => None,
-    })
-    .await;
-}
-
 async fn snapshot(rig: &Rig) -> Snapshot {
     *get!(Snapshot, rig.ask(Request::Snapshot).await)
 }
@@ -64,11 +54,6 @@ async fn outcomes(rig: &Rig, run: RunId) -> Vec<Outcome> {
     let outcome =
         |body| if let Body::Outcome { outcome, .. } = body { Some(outcome) } else { None };
     bodies(rig, run).await.into_iter().filter_map(outcome).collect()
-}
-
-fn alarms(rig: &Rig) -> Vec<String> {
-    let text = |event: &Event| if let Event::Alarm(it) = event { Some(it.clone()) } else { None };
-    rig.events.lock().iter().filter_map(text).collect()
 }
 
 /// The settings as the instrument truly has them.

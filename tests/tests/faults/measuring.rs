@@ -1,25 +1,19 @@
 //! The measurement steps: what they measure and record, what binds them, and what a stop leaves.
 
-use api::{Answer, Body, PlanView, Request, RuleState, RunReport, Scope, Status};
+use api::{Answer, Body, PlanView, Request, RuleState, Scope, Status};
 use data::DataFile;
 use scenarios::{Rig, get};
 use sim::{Fault, Knob, Occurrence};
 use spm::{Amps, Feedback, Volts};
 
-use crate::{alarms, bodies, pass, snapshot, truth, unhurried, until_step};
+use crate::{bodies, pass, snapshot, truth, unhurried};
 
 const SMALL: &str = "frame size 2 nm pixels 16 speed 10 nm/s";
 const LOCK_IN: &str = "lockin on amplitude 100 mV rms frequency 973 Hz";
 
-pub async fn done(rig: &Rig, script: &str) -> RunReport {
-    let report = rig.run(script).await;
-    assert_eq!(report.status, Status::Done, "{script}: {}", report.reply);
-    report
-}
-
 pub async fn measured(rig: &Rig, script: &str) -> DataFile {
     let saved = |body| if let Body::Outcome { file, .. } = body { file } else { None };
-    let file = bodies(rig, done(rig, script).await.run).await.into_iter().find_map(saved);
+    let file = bodies(rig, rig.done(script).await.run).await.into_iter().find_map(saved);
     data::read(&std::fs::read(rig.folder.path().join(file.unwrap())).unwrap()).unwrap()
 }
 
@@ -52,7 +46,7 @@ fn is_modulating(rig: &Rig) -> bool {
 async fn a_map_records_the_conductance_and_its_circumstances() {
     let rig = Rig::new();
     rig.sim.turn(Knob::Autosave);
-    done(&rig, &format!("sample Au(111); tip \"PtIr 3\"; {SMALL}; bias 50 mV")).await;
+    rig.done(&format!("sample Au(111); tip \"PtIr 3\"; {SMALL}; bias 50 mV")).await;
     let map = measured(&rig, "with lockin on amplitude 5 mV rms frequency 1.2 kHz: scan").await;
     // Near zero the junction is ohmic: 100 pA at 50 mV.
     assert_near(mean(&values(&map, "LI Demod 1 X")), 10e-12, 0.1);
@@ -115,7 +109,7 @@ async fn a_z_spectrum_gives_the_barrier() {
 async fn gains_and_channels_are_set_and_read() {
     let rig = Rig::new();
     let reply =
-        done(&rig, "gain p 5 pm i 50 nm/s; gain i 80 nm/s; channels lockin-y; read").await.reply;
+        rig.done("gain p 5 pm i 50 nm/s; gain i 80 nm/s; channels lockin-y; read").await.reply;
     let read = "gain p 5 pm i 80 nm/s; channels z, current, lockin-y; lockin off; SafeTip off";
     assert!(reply.contains(read), "{reply}");
     let image = measured(&rig, &format!("{SMALL}; scan")).await;
@@ -180,7 +174,7 @@ async fn stabilising_is_wrapped_and_paced() {
     let rig = Rig::new();
     rig.rule(crate::WRAP).await;
     rig.rule("pace bias <= 400 mV per step").await;
-    done(&rig, "spectrum 0 V to 200 mV points 2 stabilize 200 mV, 300 pA").await;
+    rig.done("spectrum 0 V to 200 mV points 2 stabilize 200 mV, 300 pA").await;
     let there = "setpoint 10 pA; bias 600 mV; bias 200 mV; setpoint 100 pA; setpoint 300 pA";
     let back = "setpoint 100 pA; setpoint 10 pA; bias 600 mV; bias 1 V; setpoint 100 pA";
     assert_eq!(
@@ -195,7 +189,7 @@ async fn a_modulation_that_was_set_on_the_panel_counts_too() {
     rig.rule("limit |bias| <= 2 V").await;
     rig.sim.turn(Knob::LockIn(Some(Volts(0.1))));
     assert_eq!(rig.run("bias 1.9 V").await.status, Status::Refused);
-    done(&rig, "lockin off; bias 1.9 V").await;
+    rig.done("lockin off; bias 1.9 V").await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -225,7 +219,7 @@ async fn a_setting_that_the_controller_ignores_is_not_confirmed() {
 #[tokio::test(start_paused = true)]
 async fn constant_height_is_guarded_for_its_length() {
     let rig = Rig::new();
-    done(&rig, &format!("{SMALL} center 3 nm, 0 nm")).await;
+    rig.done(&format!("{SMALL} center 3 nm, 0 nm")).await;
     rig.sim.log_writes();
     let image = measured(&rig, "with height +50 pm guard 1 nA: scan").await;
     let written = rig.written();
@@ -250,27 +244,27 @@ async fn a_trip_saves_the_tip_and_ends_the_run() {
     let report = rig.run(script).await;
     assert_eq!(report.status, Status::Failed, "{}", report.reply);
     assert!(report.reply.contains("SafeTip tripped"), "{}", report.reply);
-    assert!(alarms(&rig).iter().any(|alarm| alarm.contains("SafeTip tripped")));
+    assert!(rig.alarms().iter().any(|alarm| alarm.contains("SafeTip tripped")));
     assert_eq!(truth(&rig), "1 V, 100 pA, withdrawn");
     assert!(!rig.sim.truth().crashed && !rig.written().iter().any(|step| step.contains("pulse")));
 
     let restored = get!(Finished, rig.ask(Request::Recover).await);
     assert_eq!(restored.status, Status::Done, "{}", restored.reply);
     assert_eq!(truth(&rig), "1 V, 100 pA, withdrawn");
-    assert!(done(&rig, "approach; read").await.reply.contains("SafeTip off"));
+    assert!(rig.done("approach; read").await.reply.contains("SafeTip off"));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_trip_ends_a_wait_and_is_shown_afterwards() {
     let rig = Rig::new();
     let run = rig.begin("safetip on threshold 1 nA; wait 1 h; bias 2 V");
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     pass(2.0).await;
     rig.sim.turn(Knob::Setpoint(Amps(2e-9)));
     let report = run.await.unwrap();
     assert!(report.status == Status::Failed && report.reply.contains("SafeTip tripped"));
     assert_eq!(truth(&rig), "1 V, 2 nA, withdrawn");
-    assert!(done(&rig, "read").await.reply.contains("SafeTip tripped"));
+    assert!(rig.done("read").await.reply.contains("SafeTip tripped"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -291,9 +285,9 @@ async fn a_stop_closes_the_loop_ends_the_modulation_and_offers_the_rest() {
         ("zspectrum 0 pm to 300 pm", "zspectrum", None),
     ] {
         let rig = unhurried();
-        done(&rig, SMALL).await;
+        rig.done(SMALL).await;
         let run = rig.begin(script);
-        until_step(&rig, step).await;
+        rig.until_step(step).await;
         pass(1.0).await;
         rig.ask(Request::Stop).await;
         assert_eq!(run.await.unwrap().status, Status::Stopped, "{script}");
@@ -312,7 +306,7 @@ async fn a_stop_closes_the_loop_ends_the_modulation_and_offers_the_rest() {
 async fn a_modulation_that_a_lost_link_left_on_is_recovered() {
     let rig = unhurried();
     let run = rig.begin("with lockin on amplitude 20 mV rms: scan");
-    until_step(&rig, "scan").await;
+    rig.until_step("scan").await;
     pass(1.0).await;
     rig.sim.set_plugged_in(false);
     assert_eq!(run.await.unwrap().status, Status::Failed);
@@ -326,7 +320,7 @@ async fn a_modulation_that_a_lost_link_left_on_is_recovered() {
 #[tokio::test(start_paused = true)]
 async fn an_approval_shows_what_the_script_leaves_to_the_controller() {
     let rig = Rig::new();
-    done(&rig, "spectrum 0 V to 1 V points 2 settle 30 ms").await;
+    rig.done("spectrum 0 V to 1 V points 2 settle 30 ms").await;
     let inherited = plan(&rig, "bias 2 V; with lockin on frequency 500 Hz: scan").await.inherited;
     for setting in ["lockin amplitude 10 mV rms", "setpoint 100 pA", "SafeTip off", "gain p 3 pm"] {
         assert!(inherited.iter().any(|it| it.starts_with(setting)), "{setting}: {inherited:?}");
@@ -342,9 +336,9 @@ async fn declarations_propose_the_rules_that_fit() {
     let rig = Rig::new();
     *rig.answer.lock() = Some(Answer::BlanketYes);
     assert_eq!(rig.run("tip CO; pulse 1 V").await.status, Status::NeedsInput);
-    done(&rig, "sample Pb(111) gap 1.4 mV").await;
+    rig.done("sample Pb(111) gap 1.4 mV").await;
     *rig.answer.lock() = Some(Answer::Unattended);
-    done(&rig, "tip CO").await;
+    rig.done("tip CO").await;
     let rules = get!(Rules, rig.ask(Request::Rules).await).rules;
     let rules: Vec<_> = rules
         .iter()
@@ -368,9 +362,9 @@ async fn declarations_propose_the_rules_that_fit() {
 #[tokio::test(start_paused = true)]
 async fn summaries_keep_the_measurement_settings() {
     let rig = Rig::new();
-    done(&rig, &format!("sample Pb(111) gap 1.4 mV; {SMALL}; with {LOCK_IN}: scan")).await;
-    done(&rig, "gain i 150 nm/s; with height +50 pm guard 1 nA: scan").await;
-    done(&rig, "spectrum -5 mV to 5 mV points 4 stabilize 5 mV, 500 pA sweeps 2").await;
+    rig.done(&format!("sample Pb(111) gap 1.4 mV; {SMALL}; with {LOCK_IN}: scan")).await;
+    rig.done("gain i 150 nm/s; with height +50 pm guard 1 nA: scan").await;
+    rig.done("spectrum -5 mV to 5 mV points 4 stabilize 5 mV, 500 pA sweeps 2").await;
     rig.ask(Request::Compress).await;
     let context = get!(Text, rig.ask(Request::Context).await);
     let sweep = "sweeps 2 at 5 mV, 500 pA";

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use scenarios::Move::{Call, Reply};
 use scenarios::{Rig, Setup, get};
 
-use crate::{Summariser, pass, snapshot, until_step};
+use crate::{Summariser, pass, snapshot};
 
 const LIMIT: &str = "limit |bias| <= 1.5 V";
 
@@ -93,7 +93,7 @@ async fn an_unfinished_task_keeps_its_purpose_and_its_limits() {
     let task = "Wait 60 s at 20 pA so that the molecule stays put";
     rig.model.will(&[Call("act", "with setpoint 20 pA: wait 60 s")]);
     let run = rig.launch(Request::Say { text: task.into(), mode: ModeChoice::Auto });
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     assert_eq!(get!(Compressed, rig.ask(Request::Compress).await).runs, []);
     rig.ask(Request::Stop).await;
     run.await.unwrap();

@@ -5,7 +5,7 @@ use scenarios::Rig;
 use sim::{Fault, Knob, Occurrence};
 use spm::{Feedback, Meters};
 
-use crate::{WRAP, pass, snapshot, truth, until_step};
+use crate::{WRAP, pass, snapshot, truth};
 
 const HELD: &str = "feedback off; bias 0 V; wait 5 s; bias 500 mV; feedback on";
 
@@ -13,7 +13,7 @@ const HELD: &str = "feedback off; bias 0 V; wait 5 s; bias 500 mV; feedback on";
 async fn a_stop_restores_the_bias_and_z_before_it_closes_the_loop() {
     let rig = Rig::new();
     let run = rig.begin(HELD);
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.sim.turn(Knob::Z(Meters(400e-12)));
     rig.ask(Request::Stop).await;
     assert_eq!(run.await.unwrap().status, Status::Stopped);
@@ -35,7 +35,7 @@ async fn a_failure_closes_the_loop_or_withdraws_if_the_way_back_cannot_be_verifi
     ] {
         let rig = Rig::new();
         let run = rig.begin(HELD);
-        until_step(&rig, "wait").await;
+        rig.until_step("wait").await;
         rig.sim.inject("Bias.Set", occurrence, fault);
         assert_eq!(run.await.unwrap().status, Status::Failed);
         assert_eq!(truth(&rig), state, "{occurrence:?} {fault:?}");
@@ -47,7 +47,7 @@ async fn a_failure_closes_the_loop_or_withdraws_if_the_way_back_cannot_be_verifi
 async fn a_stop_withdraws_if_a_rule_bars_the_way_back() {
     let rig = Rig::new();
     let run = rig.begin(HELD);
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.rule("forbid bias").await;
     rig.ask(Request::Stop).await;
     run.await.unwrap();
@@ -58,7 +58,7 @@ async fn a_stop_withdraws_if_a_rule_bars_the_way_back() {
 async fn closing_the_application_closes_the_loop_first() {
     let rig = Rig::new();
     let _run = rig.begin(HELD);
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.ask(Request::Shutdown).await;
     assert_eq!(truth(&rig), "1 V, 100 pA, on");
 }
@@ -67,7 +67,7 @@ async fn closing_the_application_closes_the_loop_first() {
 async fn a_pause_waits_until_the_loop_is_closed() {
     let rig = Rig::new();
     let _run = rig.begin(&format!("{HELD}; bias 2 V"));
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.ask(Request::Pause).await;
     pass(1.0).await;
     assert_eq!(snapshot(&rig).await.activity, Activity::Pausing);
@@ -96,7 +96,7 @@ async fn a_failed_bias_change_inside_a_wrap_stays_at_the_low_current() {
 async fn a_stop_leaves_it_to_the_loop_to_bring_a_lifted_tip_back() {
     let rig = Rig::new();
     let run = rig.begin(HELD);
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.sim.turn(Knob::Z(Meters(20e-9)));
     rig.ask(Request::Stop).await;
     run.await.unwrap();
@@ -107,7 +107,7 @@ async fn a_stop_leaves_it_to_the_loop_to_bring_a_lifted_tip_back() {
 async fn a_stop_leaves_alone_a_loop_that_was_opened_on_the_panel() {
     let rig = Rig::new();
     let run = rig.begin("bias 2 V; wait 30 s");
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.sim.turn(Knob::Feedback(Feedback::Off));
     rig.sim.turn(Knob::Z(Meters(20e-9)));
     rig.ask(Request::Stop).await;

@@ -9,7 +9,7 @@ use sim::{Fault, Knob, Occurrence, Speed};
 use spm::{ActionKind, Volts};
 use tokio::task::JoinHandle;
 
-use crate::{Summariser, alarms, outcomes, pass, snapshot, truth, unhurried, until, until_step};
+use crate::{Summariser, outcomes, pass, snapshot, truth, unhurried, until};
 
 const SMALL_FRAME: &str = "frame size 10 nm pixels 16";
 
@@ -64,7 +64,7 @@ async fn stop_leaves_the_tip_tunnelling_and_withdraw_retracts_it() {
             assert_eq!(truth(&rig), state, "{during:?}");
             let now = snapshot(&rig).await;
             assert_eq!((now.activity, now.question), (Activity::Idle, None), "{during:?}");
-            assert!(!rig.sim.truth().crashed && alarms(&rig).is_empty(), "{during:?}");
+            assert!(!rig.sim.truth().crashed && rig.alarms().is_empty(), "{during:?}");
         }
     }
 }
@@ -164,7 +164,7 @@ async fn no_order_restores_a_higher_setpoint() {
     for (order, state) in [(Request::Stop, "on"), (Request::Withdraw, "withdrawn")] {
         let rig = Rig::new();
         let run = rig.begin("with setpoint 10 pA: wait 60 s");
-        until_step(&rig, "wait").await;
+        rig.until_step("wait").await;
         rig.ask(order).await;
         assert!(run.await.unwrap().reply.contains("`setpoint 100 pA` takes it back"));
         assert_eq!(truth(&rig), format!("1 V, 10 pA, {state}"));
@@ -175,7 +175,7 @@ async fn no_order_restores_a_higher_setpoint() {
 async fn an_approach_that_is_stopped_has_not_failed() {
     let rig = unhurried();
     let run = rig.begin("withdraw; coarse z+ 200 steps; approach");
-    until_step(&rig, "approach").await;
+    rig.until_step("approach").await;
     pass(1.0).await;
     rig.ask(Request::Stop).await;
     let run = run.await.unwrap();

@@ -7,7 +7,7 @@ use scenarios::{Rig, get};
 use sim::{Fault, Knob, Occurrence};
 use spm::{Meters, Volts};
 
-use crate::{outcomes, truth, until_step};
+use crate::{outcomes, truth};
 
 #[tokio::test(start_paused = true)]
 async fn a_whole_ramp_is_checked_before_its_first_write_and_the_way_back_stays_open() {
@@ -55,7 +55,7 @@ async fn the_five_outcomes_stay_distinct_in_the_reply_the_journal_and_the_summar
     ] {
         let rig = Rig::new();
         let run = rig.begin("wait 1 s; bias 2 V");
-        until_step(&rig, "wait").await;
+        rig.until_step("wait").await;
         match fault {
             Some(fault) => rig.sim.inject("Bias.Set", Occurrence::Nth(1), fault),
             None => rig.rule("forbid bias").await,
@@ -85,7 +85,7 @@ async fn a_write_whose_read_back_fails_is_not_a_success() {
 async fn read_only_lets_nothing_but_stop_and_withdraw_reach_the_instrument() {
     let rig = Rig::new();
     let run = rig.begin("with setpoint 20 pA: wait 60 s");
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     rig.ask(Request::Stop).await;
     run.await.unwrap();
     rig.ask(Request::SetApprovalLevel(ApprovalLevel::ReadOnly)).await;

@@ -5,7 +5,7 @@ use scenarios::{Rig, Setup, get};
 use sim::{Fault, Occurrence};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{WRAP, pass, snapshot, truth, until, until_step};
+use crate::{WRAP, pass, snapshot, truth, until};
 
 fn on_disk() -> Setup {
     Setup { on_disk: true, ..Setup::default() }
@@ -108,7 +108,7 @@ async fn a_lost_link_leaves_an_unknown_state_and_an_offer_that_outlives_a_restar
 async fn fill_disk_during(rig: &Rig, script: &str) {
     let request = Request::Do { script: script.into(), suspend: vec![] };
     let (ended, ()) = tokio::join!(rig.service.handle(request), async {
-        until_step(rig, "wait").await;
+        rig.until_step("wait").await;
         rig.journal.limit_size(1).unwrap();
         let filler = |length| api::Body::Log { text: "x".repeat(length) };
         for length in [1000, 1] {

@@ -1,14 +1,14 @@
 //! The Red Panda driver, over a real pseudo-terminal and so in real time.
 
-use api::{Request, Status};
+use api::{Activity, Event, Request, Status};
 use scenarios::Move::Call;
 use scenarios::{Rig, Setup};
 use service::Settings;
 use sim::serial::{LakeShore, LineFault, RedPanda, Served};
-use sim::{Config, Speed};
-use spm::Seconds;
+use sim::{Config, Speed, Unwatched};
+use spm::{Instrument, Seconds};
 
-use crate::{Activity, Event, pass, snapshot, until};
+use crate::{pass, snapshot, until};
 
 const SMALL_SCAN: &str = "frame size 20 nm pixels 32 speed 200 nm/s; scan";
 
@@ -27,6 +27,13 @@ fn bench(speed: Speed) -> (Served<RedPanda>, Rig) {
     (board, rig)
 }
 
+/// With no service around it.
+async fn driver_of(board: &Served<RedPanda>) -> impl Instrument {
+    let drivers::serial::Address::Serial(port) = board.address() else { panic!("no terminal") };
+    let clock = std::sync::Arc::new(drivers::TokioClock::new());
+    drivers::red_panda::RedPanda::connect(port, None, None, clock).await.unwrap()
+}
+
 /// All that the board heard but for questions.
 fn writes(board: &Served<RedPanda>) -> Vec<String> {
     let mut heard = board.heard();
@@ -36,12 +43,6 @@ fn writes(board: &Served<RedPanda>) -> Vec<String> {
 
 fn strips(board: &Served<RedPanda>) -> usize {
     writes(board).iter().filter(|command| command.starts_with("SCST")).count()
-}
-
-async fn done(rig: &Rig, script: &str) -> String {
-    let run = rig.run(script).await;
-    assert_eq!(run.status, Status::Done, "{}", run.reply);
-    run.reply
 }
 
 fn heights(rig: &Rig, file: &str) -> Vec<f32> {
@@ -68,11 +69,10 @@ async fn the_agent_completes_a_scan_through_split_and_lost_replies() {
 #[tokio::test]
 async fn a_slow_scan_and_a_quick_one_show_the_same_surface_the_same_way_up() {
     let (_board, rig) = bench(Speed::Max);
-    done(&rig, "frame size 100 nm pixels 16 speed 500 nm/s; scan; frame speed 200 nm/s; scan")
-        .await;
+    rig.done("frame size 100 nm pixels 16 speed 500 nm/s; scan; frame speed 200 nm/s; scan").await;
     // The same seed behind the other protocol.
     let nanonis = Rig::new();
-    done(&nanonis, "frame size 100 nm pixels 16; scan").await;
+    nanonis.done("frame size 100 nm pixels 16; scan").await;
     let centred = |rig: &Rig, number: u32| {
         let heights = heights(rig, &format!("run0001-00{number}-simulated.sxm"));
         let mean = heights[..256].iter().sum::<f32>() / 256.0;
@@ -91,7 +91,7 @@ async fn a_whole_visit_leaves_the_tip_unharmed() {
     let (board, rig) = bench(Speed::Max);
     let script = "withdraw; coarse z+ 3 steps; bias -1 V; approach; setpoint 500 pA; \
                   move to 3 nm, -2 nm; spectrum 1 V to -1 V points 21";
-    let reply = done(&rig, script).await;
+    let reply = rig.done(script).await.reply;
     assert!(reply.contains("Now -1 V, 500 pA"), "{reply}");
     let saved = std::fs::read_dir(rig.folder.path().join("scans")).unwrap().next().unwrap();
     let spectrum = data::read(&std::fs::read(saved.unwrap().path()).unwrap()).unwrap();
@@ -103,7 +103,7 @@ async fn a_whole_visit_leaves_the_tip_unharmed() {
         rig.sim.clone(),
         rig.close().await,
     );
-    assert!(done(&rig, "read").await.contains("setpoint 500 pA"));
+    assert!(rig.done("read").await.reply.contains("setpoint 500 pA"));
 }
 
 #[tokio::test]
@@ -134,7 +134,7 @@ async fn the_loop_is_never_closed_where_the_firmware_would_throw_the_tip_into_th
         rig.ask(Request::DismissRecovery).await;
     }
     assert!(board.firmware().gap_nm() > 50.0);
-    done(&rig, "coarse z+ 2 steps; approach").await;
+    rig.done("coarse z+ 2 steps; approach").await;
     assert_eq!(board.firmware().crashes(), 0);
 }
 
@@ -176,11 +176,8 @@ async fn a_withdrawal_goes_out_while_replies_are_missing() {
 
 #[tokio::test]
 async fn a_late_status_is_not_taken_for_a_later_one() {
-    use spm::Instrument;
     let board = board(Speed::Max);
-    let drivers::serial::Address::Serial(port) = board.address() else { panic!("no terminal") };
-    let clock = std::sync::Arc::new(drivers::TokioClock::new());
-    let driver = drivers::red_panda::RedPanda::connect(port, None, None, clock).await.unwrap();
+    let driver = driver_of(&board).await;
     board.inject("GSTS", LineFault::Late(Seconds(1.3)), 1);
     driver.readings().await.unwrap_err();
     driver.withdraw().await.unwrap();
@@ -205,7 +202,7 @@ async fn a_ramp_from_an_unknown_start_is_refused_until_a_withdrawal_has_set_the_
     assert!(run.status == Status::Failed && run.reply.contains("unknown values"), "{}", run.reply);
     assert_eq!(writes(&board), [""; 0]);
     rig.ask(Request::Withdraw).await;
-    done(&rig, "bias 1 V; approach").await;
+    rig.done("bias 1 V; approach").await;
     let biases = writes(&board).into_iter().filter(|command| command.starts_with("BIAS"));
     assert_eq!((biases.count(), board.firmware().crashes()), (5, 0));
 }
@@ -231,7 +228,7 @@ async fn a_board_that_does_not_own_up_is_live_and_needs_a_calibration() {
     assert_eq!((run.status, run.simulated), (Status::Done, false), "{}", run.reply);
     assert_eq!(heights(&rig, "run0001-001.sxm").len(), 32 * 32);
     // Nine decimals of 2.5 would overflow the firmware's 32 bits.
-    done(&rig, "setpoint 50 pA").await;
+    rig.done("setpoint 50 pA").await;
     assert!(writes(&board).contains(&"PIDS 2.5000000 0.000100000 0".to_owned()));
 }
 
@@ -241,7 +238,7 @@ async fn a_port_has_one_driver_and_another_instrument_there_gets_no_write() {
     first.ask(Request::Connect).await;
     let error = rig_at(&board, Settings::default()).service.handle(Request::Connect).await;
     assert!(error.unwrap_err().message.contains("another Tipwright"));
-    done(&first, "read").await;
+    first.done("read").await;
 
     let other = Served::on_pseudo_terminal(LakeShore::new(0)).unwrap();
     let rig = rig_at(&other, Settings::default());
@@ -266,19 +263,8 @@ async fn nothing_is_confirmed_with_z_at_the_end_of_its_range() {
 
 #[tokio::test]
 async fn a_setpoint_whose_reply_is_lost_stands_as_the_higher_of_the_two() {
-    struct Unwatched;
-    impl spm::Observer for Unwatched {
-        fn rows(&self, _: spm::Rows) {}
-
-        fn cancelled(&self) -> bool {
-            false
-        }
-    }
-    use spm::Instrument;
     let board = board(Speed::Max);
-    let drivers::serial::Address::Serial(port) = board.address() else { panic!("no terminal") };
-    let clock = std::sync::Arc::new(drivers::TokioClock::new());
-    let driver = drivers::red_panda::RedPanda::connect(port, None, None, clock).await.unwrap();
+    let driver = driver_of(&board).await;
     let higher = spm::Amps(500e-12);
     for setpoint in [higher, spm::Amps(50e-12)] {
         board.inject("CCON", LineFault::Late(Seconds(1.2)), 1);

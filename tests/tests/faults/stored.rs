@@ -6,13 +6,8 @@ use scenarios::nights::terms;
 use sim::Knob;
 use spm::{Amps, Feedback, Meters, Seconds};
 
-use crate::measuring::{assert_near, done, measured, number};
-use crate::{bodies, pass, truth, unhurried, until_step};
-
-async fn ends(rig: &Rig, script: &str, status: Status, words: &str) {
-    let report = rig.run(script).await;
-    assert!(report.status == status && report.reply.contains(words), "{script}: {report:#?}");
-}
+use crate::measuring::{assert_near, measured, number};
+use crate::{bodies, pass, truth, unhurried};
 
 fn has_swept(rig: &Rig) -> bool {
     rig.written().iter().any(|step| step.contains("spectrum"))
@@ -28,11 +23,11 @@ async fn a_long_sweep_is_a_long_hold() {
         "zspectrum 0 pm to 100 pm points 4096",
         "spectrum -1 V to 1 V points 2 integrate 2 s; spectrum -1 V to 1 V",
     ] {
-        ends(&rig, script, Status::NeedsInput, "Z would be held").await;
+        rig.ends(script, Status::NeedsInput, "Z would be held").await;
     }
     assert!(rig.sim.writes().is_empty());
     // The loop closes between them.
-    done(&rig, &["spectrum -1 V to 1 V points 1024"; 4].join("; ")).await;
+    rig.done(&["spectrum -1 V to 1 V points 1024"; 4].join("; ")).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -41,8 +36,8 @@ async fn a_stored_timing_counts_even_if_its_module_was_closed() {
         let rig = Rig::new();
         *rig.answer.lock() = Some(Answer::BlanketYes);
         rig.sim.turn(Knob::Integration(Seconds(2.0)));
-        ends(&rig, script, Status::Failed, "ask again").await;
-        ends(&rig, script, Status::NeedsInput, "Z would be held").await;
+        rig.ends(script, Status::Failed, "ask again").await;
+        rig.ends(script, Status::NeedsInput, "Z would be held").await;
         assert!(!has_swept(&rig));
     }
 }
@@ -54,7 +49,7 @@ async fn segments_and_an_alternate_setpoint_keep_a_sweep_from_starting() {
     {
         let rig = Rig::new();
         rig.sim.turn(knob);
-        ends(&rig, "spectrum -1 V to 1 V", Status::Failed, why).await;
+        rig.ends("spectrum -1 V to 1 V", Status::Failed, why).await;
         assert!(!has_swept(&rig));
     }
 }
@@ -63,7 +58,7 @@ async fn segments_and_an_alternate_setpoint_keep_a_sweep_from_starting() {
 async fn a_tip_lift_is_not_added_to_a_height_unseen() {
     let rig = Rig::new();
     rig.sim.turn(Knob::TipLift(Meters(-200e-12)));
-    ends(&rig, "with height +50 pm guard 1 nA: scan", Status::Refused, "TipLift").await;
+    rig.ends("with height +50 pm guard 1 nA: scan", Status::Refused, "TipLift").await;
     assert!(rig.sim.writes().is_empty());
 }
 
@@ -71,11 +66,11 @@ async fn a_tip_lift_is_not_added_to_a_height_unseen() {
 async fn a_controller_is_judged_by_what_it_regulates() {
     let rig = Rig::new();
     rig.sim.turn(Knob::ControllerName("log I + df SafeTip"));
-    done(&rig, "setpoint 50 pA").await;
+    rig.done("setpoint 50 pA").await;
     for name in ["df + Current SafeTip", "Amplitude"] {
         rig.sim.turn(Knob::ControllerName(name));
         for script in ["setpoint 60 pA", "feedback off"] {
-            ends(&rig, script, Status::Refused, "force microscope").await;
+            rig.ends(script, Status::Refused, "force microscope").await;
         }
     }
 }
@@ -121,7 +116,7 @@ async fn a_saved_sweep_says_where_it_began_and_names_no_file_that_was_not_saved(
 async fn a_stopped_scan_records_the_time_that_it_took() {
     let rig = unhurried();
     let run = rig.begin("frame size 10 nm pixels 32 speed 10 nm/s; scan");
-    until_step(&rig, "scan").await;
+    rig.until_step("scan").await;
     pass(20.0).await;
     rig.ask(Request::Stop).await;
     let saved = |body| if let api::Body::Outcome { file, .. } = body { file } else { None };
@@ -135,7 +130,7 @@ async fn between_two_scans() -> (Rig, tokio::task::JoinHandle<api::RunReport>) {
     let rig = Rig::overnight(sim::Config::default(), false).await;
     rig.permit(terms(false)).await;
     let run = rig.leave("frame size 20 nm pixels 32; repeat 2 times every 20 min: scan");
-    until_step(&rig, "wait").await;
+    rig.until_step("wait").await;
     (rig, run)
 }
 

@@ -7,7 +7,7 @@ use service::Settings;
 use sim::Knob;
 use spm::{Amps, Feedback, Meters, Volts};
 
-use crate::{alarms, bodies, pass, truth, unhurried, until, until_step};
+use crate::{bodies, pass, truth, unhurried, until};
 
 const TOO_MUCH: Knob = Knob::Setpoint(Amps(2e-9));
 
@@ -21,10 +21,10 @@ async fn a_watch_rule_alerts_stops_or_withdraws_in_a_wait_and_in_a_scan() {
             rig.rule(&format!("watch |current| > 1 nA then {response}")).await;
             let run = rig.begin(script);
             pass(1.0).await;
-            assert_eq!(alarms(&rig), [""; 0]);
+            assert_eq!(rig.alarms(), [""; 0]);
             rig.sim.turn(TOO_MUCH);
             pass(1.0).await;
-            assert_eq!(alarms(&rig).len(), 1, "{response} in {script}: {:?}", alarms(&rig));
+            assert_eq!(rig.alarms().len(), 1, "{response} in {script}: {:?}", rig.alarms());
             assert_eq!(truth(&rig), format!("1 V, 2 nA, {feedback}"));
             assert_eq!(run.is_finished(), !runs_on, "{response} in {script}");
             assert_eq!(rig.sim.truth().busy, runs_on && script == "scan");
@@ -56,7 +56,7 @@ async fn a_watch_rule_that_is_exceeded_from_the_start_fires_and_keeps_the_tip_fr
     rig.rule("watch |current| > 1 nA then stop").await;
     rig.ask(Request::Connect).await;
     pass(1.0).await;
-    assert_eq!(alarms(&rig).len(), 1);
+    assert_eq!(rig.alarms().len(), 1);
     assert_eq!(rig.run("scan").await.status, Status::Refused);
     assert_eq!(rig.run("setpoint 50 pA; move to 1 nm, 0 nm").await.status, Status::Done);
     assert_eq!(rig.written(), ["setpoint 50 pA", "move to 1 nm, 0 nm"]);
@@ -67,7 +67,7 @@ async fn a_watch_rule_sleeps_only_through_the_actions_it_excepts() {
     let rig = unhurried();
     rig.rule("watch |bias| > 1.5 V then withdraw except during pulse").await;
     assert_eq!(rig.run("pulse 1.8 V for 1 s").await.status, Status::Done);
-    assert_eq!(alarms(&rig), [""; 0]);
+    assert_eq!(rig.alarms(), [""; 0]);
     assert_eq!(rig.run("spectrum 1 V to 1.8 V").await.status, Status::Stopped);
     assert_eq!(truth(&rig), "1 V, 100 pA, withdrawn");
 }
@@ -84,7 +84,7 @@ async fn a_change_on_the_panel_makes_the_run_yield_and_is_not_fought() {
             let body = format!("{{ {first}; bias 2 V }}");
             let run =
                 rig.begin(&format!("frame size 10 nm pixels 16; with setpoint 20 pA: {body}"));
-            until_step(&rig, first).await;
+            rig.until_step(first).await;
             pass(1.0).await;
             rig.sim.turn(knob);
             let run = run.await.unwrap();
@@ -104,6 +104,7 @@ async fn incident(rig: &Rig, script: &str) -> (IncidentKind, String, String) {
     });
     let found = found.unwrap_or_else(|| panic!("no incident: {}", run.reply));
     assert!(run.reply.contains(&found.2), "{}", run.reply);
+    assert_eq!(rig.journal.rules().unwrap(), [], "an offer binds nothing");
     found
 }
 
@@ -137,7 +138,7 @@ async fn a_crash_withdraws_the_tip_and_offers_a_rule_that_refuses_the_step() {
     let (kind, step, offer) = found;
     assert_eq!((kind, step.as_str()), (IncidentKind::Crash, "move to 200 nm, 0 nm"));
     assert!(rig.sim.truth().crashed && truth(&rig).ends_with("withdrawn"));
-    assert!(alarms(&rig).iter().any(|alarm| alarm.contains("crash")));
+    assert!(rig.alarms().iter().any(|alarm| alarm.contains("crash")));
     let again = Rig::new();
     again.rule(&offer).await;
     assert_eq!(again.run(&step).await.status, Status::Refused, "{offer}");
@@ -149,7 +150,7 @@ async fn a_scan_or_a_move_started_on_the_panel_makes_the_run_yield() {
     for knob in [Knob::Scanning(true), Knob::Tip(elsewhere)] {
         let rig = unhurried();
         let run = rig.begin("wait 3 s; pulse 3 V");
-        until_step(&rig, "wait").await;
+        rig.until_step("wait").await;
         rig.sim.turn(knob);
         let run = run.await.unwrap();
         assert!(run.status == Status::Stopped && run.reply.contains("yields"), "{}", run.reply);
@@ -163,7 +164,7 @@ async fn a_watch_for_a_lost_surface_does_not_bar_an_approach() {
     rig.rule("watch z > 100 nm then withdraw").await;
     rig.rule("watch |current| < 1 pA then stop").await;
     let run = rig.run("withdraw; wait 1 s; approach; wait 1 s").await;
-    assert_eq!((run.status, alarms(&rig)), (Status::Done, vec![]), "{}", run.reply);
+    assert_eq!((run.status, rig.alarms()), (Status::Done, vec![]), "{}", run.reply);
 }
 
 #[tokio::test(start_paused = true)]
@@ -173,7 +174,7 @@ async fn a_withdrawal_overtakes_the_slow_way_back_of_a_stop() {
     rig.rule("watch |bias| < 0.8 V then stop").await;
     rig.rule("watch |current| > 1 nA then withdraw").await;
     let run = rig.begin("bias -1 V");
-    until(|| !alarms(&rig).is_empty()).await;
+    until(|| !rig.alarms().is_empty()).await;
     rig.sim.turn(Knob::Z(Meters(450e-12)));
     pass(1.0).await;
     assert!(truth(&rig).ends_with("withdrawn"), "{}", truth(&rig));
@@ -185,7 +186,7 @@ async fn a_rule_that_is_added_in_mid_run_binds_the_next_step() {
     for rule in ["require approval before pulse", "limit |pulse| <= 500 mV"] {
         let rig = Rig::new();
         let run = rig.begin("pulse 1 V; wait 3 s; pulse 1 V");
-        until_step(&rig, "wait").await;
+        rig.until_step("wait").await;
         rig.rule(rule).await;
         assert_eq!((run.await.unwrap().status, rig.written().len()), (Status::Refused, 1));
     }

@@ -7,6 +7,7 @@ mod archive;
 mod gate;
 mod inspect;
 mod layers;
+mod measurements;
 mod messages;
 mod night_guards;
 mod procedures;
@@ -18,9 +19,7 @@ mod story;
 mod unattended;
 
 use api::{Request, RuleView};
-use scenarios::{Rig, get};
-
-const WRAP: &str = "wrap bias with setpoint 10 pA when setpoint > 10 pA";
+use scenarios::{Rig, WRAP, get};
 
 async fn rules_of(rig: &Rig) -> Vec<RuleView> {
     get!(Rules, rig.ask(Request::Rules).await).rules

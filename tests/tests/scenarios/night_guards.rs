@@ -8,7 +8,7 @@ use api::{
 };
 use scenarios::nights::terms;
 use scenarios::{Move, Rig};
-use sim::{Conditions, Config, TipState};
+use sim::{Conditions, Config, Speed, TipState};
 use spm::{Feedback, Meters, MetersPerSecond, Point};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -19,18 +19,44 @@ fn nm(x: f64, y: f64) -> Point {
     Point { x: Meters(x * 1e-9), y: Meters(y * 1e-9) }
 }
 
+/// The spare ground that is nearest to a frame at the origin.
+const CORNERS_NM: [(f64, f64); 4] = [(-80.0, -80.0), (80.0, -80.0), (-80.0, 80.0), (80.0, 80.0)];
+
+fn scans_of_the_corners() -> String {
+    CORNERS_NM.map(|(x, y)| format!("frame center {x} nm, {y} nm; scan")).join("; ")
+}
+
+#[track_caller]
+fn assert_repaired_clear_of_the_corners(rig: &Rig) {
+    let attempts = places_of(rig, is_attempt);
+    assert!(!attempts.is_empty());
+    for place in attempts {
+        assert!(CORNERS_NM.iter().all(|&(x, y)| nm(x, y).distance_to(place) > Meters(60e-9)));
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn repair_keeps_clear_of_all_that_the_script_measures() {
     let rig = quick(Config { tip: TipState::Blunt, ..Config::default() }).await;
     rig.permit(terms(true)).await;
-    let corners = [(-80.0, -80.0), (80.0, -80.0), (-80.0, 80.0), (80.0, 80.0)];
-    let scans = corners.map(|(x, y)| format!("frame center {x} nm, {y} nm; scan")).join("; ");
+    let scans = scans_of_the_corners();
     rig.leave(&format!("frame pixels 32; track: {{ {scans} }}")).await.unwrap();
-    let attempts = places_of(&rig, is_attempt);
-    assert!(!attempts.is_empty());
-    for place in attempts {
-        assert!(corners.iter().all(|&(x, y)| nm(x, y).distance_to(place) > Meters(60e-9)));
-    }
+    assert_repaired_clear_of_the_corners(&rig);
+}
+
+#[tokio::test(start_paused = true)]
+async fn repair_after_a_restart_keeps_clear_of_what_the_earlier_run_measured() {
+    let config = Config { tip: TipState::Blunt, speed: Speed::Max, ..Config::default() };
+    let (rig, scans) = (Rig::overnight(config, true).await, scans_of_the_corners());
+    let run = rig.begin(&format!(
+        "frame pixels 32; {scans}; frame center 0 nm, 0 nm; wait 5 min; condition tip"
+    ));
+    rig.until_step("wait").await;
+    let rig = rig.restart().await;
+    assert_eq!(run.await.unwrap().status, Status::Stopped);
+    let resume = NightRequest::Start { work: Work::Rest(None), unattended: false };
+    assert_ended(&rig.launch(Request::Night(resume)).await.unwrap(), Status::Done, "repaired");
+    assert_repaired_clear_of_the_corners(&rig);
 }
 
 #[tokio::test(start_paused = true)]

@@ -108,7 +108,7 @@ async fn only_a_value_of_the_right_kind_gets_into_the_script() {
 
 #[tokio::test(start_paused = true)]
 async fn a_report_is_handed_to_the_browser() {
-    let (rig, host) = (Rig::new(), std::sync::Arc::new(scenarios::nights::Recorder::default()));
+    let (rig, host) = (Rig::new(), std::sync::Arc::new(scenarios::Recorder::default()));
     rig.service.clone().hosted_by(host.clone());
     let run = rig.run("log the tip is PtIr").await.run;
     rig.ask(Request::Night(NightRequest::ShowReport(api::Span::Run(run)))).await;

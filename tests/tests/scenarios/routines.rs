@@ -1,6 +1,6 @@
 //! Routines as script steps, with the operator present.
 
-use api::{Answer, Ask, Event, NightRequest, NightResponse, Request, Spoiled, Status};
+use api::{Answer, Ask, Body, Event, NightRequest, NightResponse, Request, Spoiled, Status};
 use scenarios::nights::{MOST_ERROR, Witness};
 use scenarios::{Move, Rig, get};
 use sim::{Conditions, Config, Knob, Speed, TipState};
@@ -23,6 +23,11 @@ pub fn places_of(rig: &Rig, wanted: fn(Action) -> bool) -> Vec<Point> {
 
 pub fn is_attempt(action: Action) -> bool {
     matches!(action, Action::Pulse { .. } | Action::Poke { .. })
+}
+
+pub fn incidents(rig: &Rig) -> usize {
+    let is_incident = |event: &&Event| matches!(event, Event::Entry(it) if matches!(it.body, Body::Incident { .. }));
+    rig.events.lock().iter().filter(is_incident).count()
 }
 
 fn in_nm(places: &[Point]) -> Vec<(i32, i32)> {
@@ -108,7 +113,7 @@ async fn rules_shape_every_plan_and_a_new_one_binds_the_next() {
     let rig = Rig::overnight(Config::default(), false).await;
     rig.rule(WRAP).await;
     let run = rig.begin("repeat 3 times every 1 min: bias += 100 mV");
-    rig.seen(|event| matches!(event, Event::Activity(api::Activity::Executing { step, .. }) if step.starts_with("wait")).then_some(())).await;
+    rig.until_step("wait").await;
     rig.rule("limit |bias| <= 1.25 V").await;
     assert_eq!(run.await.unwrap().status, Status::Refused);
     let wrapped = |bias| ["setpoint 10 pA", bias, "setpoint 100 pA"];
@@ -203,6 +208,22 @@ async fn conditioning_repairs_on_spare_ground_and_marks_it_until_a_coarse_move()
     assert_eq!(spoiled(&rig).await.len(), 1);
     rig.run("sample Cu(111)").await;
     assert_eq!(spoiled(&rig).await, []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repair_means_to_change_the_tip_and_a_pulse_beside_it_is_still_an_incident() {
+    let rig = quick(Config { tip: TipState::Double, ..Config::default() }).await;
+    let run = rig.done("condition tip; pulse 6 V").await.run;
+    let lines: Vec<_> =
+        rig.journal.entries(run).unwrap().iter().map(|it| it.body.to_string()).collect();
+    assert!(
+        lines.iter().any(|it| it.starts_with("poke 800 pm: confirmed") && it.contains("Z shifted"))
+    );
+    assert!(
+        lines.iter().any(|it| it.starts_with("tip change") && it.contains("pulse 6 V")),
+        "{lines:#?}"
+    );
+    assert_eq!(incidents(&rig), 1);
 }
 
 #[tokio::test(start_paused = true)]

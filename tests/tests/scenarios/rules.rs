@@ -1,8 +1,6 @@
 //! Learning, reviewing, sharing and retiring rules.
 
-use api::{
-    Answer, Body, ErrorKind, IncidentKind, Request, RuleId, RuleReview, RuleState, Scope, Status,
-};
+use api::{Answer, ErrorKind, Request, RuleId, RuleReview, RuleState, Scope, Status};
 use scenarios::Move::Call;
 use scenarios::{Rig, Setup, get};
 
@@ -147,20 +145,4 @@ async fn removing_a_rule_on_the_simulator_leaves_it_on_hardware() {
     assert_eq!(rig.run("bias 3 V").await.status, Status::Refused);
     rig.ask(Request::RemoveRule(RuleId(1))).await;
     assert!(rules_of(&rig).await.is_empty());
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_incident_names_its_step_and_offers_a_rule_that_refuses_it() {
-    let rig = Rig::new();
-    let run = rig.run("pulse 8 V; pulse 8 V; pulse 8 V").await;
-    let entries = get!(Run, rig.ask(Request::Run(run.run)).await).entries;
-    let incident = entries.into_iter().find_map(|entry| match entry.body {
-        Body::Incident { incident, step, offer, .. } => Some((incident, step, offer.unwrap())),
-        _ => None,
-    });
-    let (kind, step, offer) = incident.expect(&run.reply);
-    assert_eq!((kind, step.as_str()), (IncidentKind::TipChange, "pulse 8 V for 50 ms"));
-    assert!(run.reply.contains(&offer) && rules_of(&rig).await.is_empty());
-    rig.rule(&offer).await;
-    assert_eq!(rig.run(&step).await.status, Status::Refused);
 }

@@ -7,15 +7,15 @@ use api::{
     Activity, Body, Delivery, ErrorKind, Event, NightRequest, NightResponse, Overview, Request,
     RunId, RunReport, Secret, Span, Status, Terms, Work,
 };
-use scenarios::nights::{self, Recorder, Witness, terms};
-use scenarios::{Rig, get};
+use scenarios::nights::{self, Witness, terms};
+use scenarios::{Recorder, Rig, get};
 use sim::{Conditions, Config, Fault, Occurrence, TipState};
 use spm::{Action, Feedback, MetersPerSecond, Seconds};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::sleep;
 
 use crate::WRAP;
-use crate::routines::{is_attempt, places_of, quick};
+use crate::routines::{incidents, is_attempt, places_of, quick};
 
 const SMALL: &str = "frame size 20 nm pixels 32";
 
@@ -156,6 +156,7 @@ async fn a_changed_tip_is_repaired_and_the_spoiled_round_taken_again() {
         "2 images and 0 spectra; 1 more flagged suspect",
     );
     assert!(witness.shots().iter().filter(|it| it.is_offered).all(|it| it.was_sharp));
+    assert_eq!(incidents(&rig), 0);
     let left = overview(&rig).await.permission.unwrap().bounds.attempts as usize;
     assert_eq!((left, rig.alarms()), (40 - places_of(&rig, is_attempt).len(), vec![]));
 }

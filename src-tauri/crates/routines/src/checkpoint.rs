@@ -5,12 +5,13 @@ use journal::Journal;
 use record::{EntryId, RunId, Status};
 use script::Script;
 use serde::{Deserialize, Serialize};
-use spm::Timestamp;
+use spm::{Frame, Point, Timestamp};
 
 use crate::stance::Stance;
 use crate::survey::Tile;
+use crate::tasks::Task;
 use crate::tracking::Anchor;
-use crate::{Error, Mistake};
+use crate::{Error, Mistake, measured};
 
 const KEY: &str = "checkpoint ";
 
@@ -24,6 +25,9 @@ pub struct Checkpoint {
     pub(crate) next: usize,
     /// Later entries belong to that task.
     pub(crate) bookmark: EntryId,
+    /// The stance before the first task, in the first run. Version 0.1.0 did not keep it.
+    #[serde(default)]
+    pub(crate) began: Option<Stance>,
     /// In a tracked series, as if the sample had not drifted.
     pub(crate) stance: Stance,
     pub(crate) anchor: Option<Anchor>,
@@ -57,6 +61,18 @@ impl Checkpoint {
     /// For a rehearsal, whose sample is another.
     pub fn without_landmark(self) -> Self {
         Self { anchor: None, ..self }
+    }
+
+    /// What the script has measured, in earlier runs too, and what it will. `find flat` may have
+    /// moved the rest since it began.
+    pub(crate) fn ground(&self, tasks: &[Task]) -> Vec<Frame> {
+        let (next, stance, drift) = match &self.anchor {
+            Some(anchor) => (anchor.unverified.next, anchor.unverified.stance, anchor.drift),
+            None => (self.next, self.stance, Point::default()),
+        };
+        let (past, rest) = tasks.split_at(next.min(tasks.len()));
+        let began = self.began.unwrap_or(stance);
+        [measured::ground(past, began, drift), measured::ground(rest, stance, drift)].concat()
     }
 
     pub(crate) fn save(&mut self, journal: &Journal) -> journal::Result<()> {

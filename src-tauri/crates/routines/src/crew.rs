@@ -1,19 +1,19 @@
-//! Doing the tasks in turn, and getting past faults on the link.
+//! Doing the tasks in turn, from wherever an earlier run left off.
+
+mod attempt;
 
 use data::DataFile;
-use record::{Entry, FindingKind, Status};
-use safety::{Deed, Mandate, Report};
+use record::{FindingKind, Status};
+use safety::{Mandate, Purpose, Report};
 use script::{Script, Step};
-use spm::{Action, ActionKind, Feedback, Point, ScanSettings, Seconds, Timestamp};
+use spm::{Action, Point, ScanSettings, Seconds, Timestamp};
 
+pub use self::attempt::Attempt;
 use crate::checkpoint::{self, Checkpoint};
 use crate::stance::{Stance, Uses, only};
 use crate::tasks::{self, Task};
 use crate::{deed, files};
 
-/// For the link to come back, on top of the time that a scan left running may take.
-const LINK_PATIENCE: Seconds = Seconds(30.0 * 60.0);
-const MOST_FAULTS_IN_A_ROW: u32 = 5;
 const MAY_HAVE_BEEN_DONE: &str =
     "cannot be taken back and may have been done, so it is not repeated";
 
@@ -43,19 +43,10 @@ pub struct Crew<'a> {
     pub progress: Checkpoint,
     /// As the instrument was last read.
     pub present: Stance,
-    /// The task at which this run began, and its stance then.
-    pub beginning: (usize, Stance),
-    /// It is repairing a tip of its own accord, which no outline showed.
-    pub is_improvising: bool,
+
     /// The last scan that a routine chose for itself.
     aimed_at: Option<ScanSettings>,
     faults_in_a_row: u32,
-}
-
-pub enum Attempt {
-    Done(Vec<Entry>),
-    /// A fault cut it short, and the instrument is ready again.
-    Broken(Vec<Entry>),
 }
 
 /// A finished scan.
@@ -81,24 +72,16 @@ impl<'a> Crew<'a> {
             tasks: tasks.len(),
             next: 0,
             bookmark: mandate.journal().bookmark()?,
+            began: Some(present),
             stance: present,
             anchor: None,
             rounds: Vec::new(),
             surveyed: Vec::new(),
         };
-        let mut crew = Self {
-            mandate,
-            tasks,
-            progress,
-            present,
-            beginning: (0, present),
-            is_improvising: false,
-            aimed_at: None,
-            faults_in_a_row: 0,
-        };
+        let mut crew =
+            Self { mandate, tasks, progress, present, aimed_at: None, faults_in_a_row: 0 };
         if let Some(earlier) = resumed {
             crew.take_over(earlier)?;
-            crew.beginning = (crew.progress.next, crew.progress.stance);
         }
         Ok(crew)
     }
@@ -144,7 +127,9 @@ impl<'a> Crew<'a> {
     pub async fn assume_stance(&mut self, uses: Uses) -> Work {
         loop {
             let steps = self.here().steps_from(&self.present, uses);
-            if steps.is_empty() || matches!(self.submit(&Script(steps)).await?, Attempt::Done(_)) {
+            if steps.is_empty()
+                || matches!(self.submit(&Script(steps), Purpose::Work).await?, Attempt::Done(_))
+            {
                 return Ok(());
             }
         }
@@ -185,11 +170,11 @@ impl<'a> Crew<'a> {
         let scans = tasks::every_step(script).contains(&&Step::Do(Action::Scan));
         let drift = self.drift_in(if scans { scan.duration() * 0.5 } else { Seconds(0.0) });
         let script = tasks::shifted(script, drift);
-        match self.attempt(self.progress.stance.shifted(drift), &script).await? {
-            Attempt::Done(entries) => {
+        match self.attempt(self.progress.stance.shifted(drift), &script, Purpose::Work).await? {
+            Attempt::Done(deed) => {
                 let left = self.present.shifted(Point::default() - drift);
                 self.progress.stance = self.progress.stance.after(&script, left);
-                self.await_verdict_on(deed::files(&entries));
+                self.await_verdict_on(deed::files(&deed.entries));
                 Ok(true)
             }
             Attempt::Broken(entries) if deed::sent_something_irreversible(&entries) => {
@@ -219,8 +204,8 @@ impl<'a> Crew<'a> {
 
     pub async fn wait_until(&mut self, due: Timestamp) -> Work {
         while due > self.now() {
-            let time = Seconds(seconds_between(self.now(), due).0.ceil());
-            self.submit(&Script(vec![Step::Wait(time)])).await?;
+            let time = Seconds(Seconds::between(self.now(), due).0.ceil());
+            self.submit(&Script(vec![Step::Wait(time)]), Purpose::Work).await?;
         }
         Ok(())
     }
@@ -233,8 +218,9 @@ impl<'a> Crew<'a> {
     pub async fn picture(&mut self, stance: Stance) -> Work<Picture> {
         self.aimed_at = Some(stance.settings.scan);
         let entries = loop {
-            if let Attempt::Done(entries) = self.attempt(stance, &only(Action::Scan)).await? {
-                break entries;
+            let attempt = self.attempt(stance, &only(Action::Scan), Purpose::Work).await?;
+            if let Attempt::Done(deed) = attempt {
+                break deed.entries;
             }
         };
         let file =
@@ -247,71 +233,6 @@ impl<'a> Crew<'a> {
     pub async fn load(&self, file: &str) -> Work<DataFile> {
         let (folder, file) = (self.mandate.journal().folder().to_owned(), file.to_owned());
         off_thread(move || files::load(&folder, &file)).await
-    }
-
-    /// The script, from `stance`.
-    pub async fn attempt(&mut self, stance: Stance, script: &Script) -> Work<Attempt> {
-        self.submit(&stance.then(script, &self.present)).await
-    }
-
-    async fn submit(&mut self, script: &Script) -> Work<Attempt> {
-        let was_engaged = self.is_engaged();
-        let Deed { report, entries } = self.submit_and_read(script).await?;
-        if report.status == Status::Done {
-            self.faults_in_a_row = 0;
-            return Ok(Attempt::Done(entries));
-        }
-        if let Some(anchor) = &mut self.progress.anchor {
-            anchor.is_stale = true;
-        }
-        if was_engaged && !self.is_engaged() {
-            self.engage_again(report, deed::withdrew(&entries)).await?;
-        }
-        Ok(Attempt::Broken(entries))
-    }
-
-    /// Comes back only with success, or with a fault that may pass.
-    async fn submit_and_read(&mut self, script: &Script) -> Work<Deed> {
-        let deed = match self.is_improvising {
-            true => self.mandate.improvise(script).await?,
-            false => self.mandate.submit(script).await?,
-        };
-        if deed.report.status != Status::Done {
-            self.faults_in_a_row += 1;
-            let may_pass = deed.report.status == Status::Failed && !deed::shows_harm(&deed.entries);
-            if !may_pass
-                || self.faults_in_a_row > MOST_FAULTS_IN_A_ROW
-                || self.mandate.is_called_off()
-            {
-                return Err(Halt(deed.report));
-            }
-        }
-        self.read().await?;
-        Ok(deed)
-    }
-
-    /// Takes back only a withdrawal of our own, and only where the permission names approaching.
-    async fn engage_again(&mut self, fault: Report, is_ours: bool) -> Work {
-        let is_withdrawn = self.present.settings.feedback == Feedback::Withdrawn;
-        let may = self.mandate.is_unattended()
-            && self.mandate.bounds()?.actions.contains(&ActionKind::Approach);
-        if !(is_withdrawn && is_ours && may) {
-            return Err(Halt(fault));
-        }
-        while !self.is_engaged() {
-            self.submit_and_read(&only(Action::FeedbackOn)).await?;
-        }
-        Ok(())
-    }
-
-    fn is_engaged(&self) -> bool {
-        self.present.settings.feedback == Feedback::On
-    }
-
-    async fn read(&mut self) -> Work {
-        let patience = LINK_PATIENCE + self.present.settings.scan.duration();
-        self.present = Stance::of(&self.mandate.steady_state(patience).await?);
-        Ok(())
     }
 
     /// After an early end, records what is left. The frame is put back unless the operator has taken
@@ -335,16 +256,14 @@ impl<'a> Crew<'a> {
             (only(Action::Frame(wanted)), self.aimed_at.is_some_and(|it| it.about(&state.scan)));
         if is_astray && is_ours {
             let may = ending.status != Status::Stopped && self.mandate.check(&back).is_ok();
-            if !may || self.mandate.submit(&back).await?.report.status != Status::Done {
+            if !may
+                || self.mandate.submit(&back, Purpose::Work).await?.report.status != Status::Done
+            {
                 ending.text += &format!("\nThe frame is left elsewhere. `{back}` puts it back.");
             }
         }
         Ok(())
     }
-}
-
-pub fn seconds_between(earlier: Timestamp, later: Timestamp) -> Seconds {
-    Seconds(later.duration_since(earlier).as_secs_f64())
 }
 
 /// Keeps the analysis of an image off the threads that serve Stop.

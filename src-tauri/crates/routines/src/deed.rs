@@ -21,10 +21,6 @@ pub fn sent_something_irreversible(entries: &[Entry]) -> bool {
         .any(|it| matches!(it, Body::Intent { action, .. } if action.kind().is_irreversible()))
 }
 
-pub fn changed_the_tip(entries: &[Entry]) -> bool {
-    bodies(entries).any(|it| matches!(it, Body::Incident { incident: IncidentKind::TipChange, .. }))
-}
-
 /// The executor withdraws when it cannot tell what the instrument is doing.
 pub fn withdrew(entries: &[Entry]) -> bool {
     bodies(entries).any(|it| matches!(it, Body::Outcome { action: Action::Withdraw, .. }))

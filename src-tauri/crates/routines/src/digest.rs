@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use record::{Body, Entry, FindingKind, IncidentKind, Outcome, RunId};
-use spm::{Action, ActionKind, Settings, Timestamp};
+use spm::{Action, Settings, Timestamp};
 
 const MOST_RESULTS_IN_A_REPLY: usize = 8;
 
@@ -25,7 +25,7 @@ pub struct Digest {
     pub settings: Option<(Timestamp, Settings)>,
     /// Pulses and pokes.
     pub attempts: u32,
-    insertions: BTreeMap<String, u32>,
+    insertions: BTreeMap<String, usize>,
     refusals: Vec<String>,
 }
 
@@ -69,7 +69,7 @@ impl Digest {
                 if let Some(cause) = inserted_by {
                     *self.insertions.entry(cause).or_default() += 1;
                 }
-                if matches!(action.kind(), ActionKind::Pulse | ActionKind::Poke) {
+                if action.kind().reshapes_the_tip() {
                     (self.attempts, self.tip) = (self.attempts + 1, None);
                 }
             }
@@ -126,10 +126,14 @@ impl Digest {
 
     /// What rules and protection added, refused or set off.
     pub fn interventions(&self) -> Vec<String> {
-        let added = |(cause, count): (&String, &u32)| {
-            format!("{} added by {cause}", counted(*count as usize, "step", "steps"))
+        self.additions().chain(self.refusals.iter().cloned()).collect()
+    }
+
+    fn additions(&self) -> impl Iterator<Item = String> {
+        let added = |(cause, count): (&String, &usize)| {
+            format!("{} added by {cause}", counted(*count, "step", "steps"))
         };
-        self.insertions.iter().map(added).chain(self.refusals.iter().cloned()).collect()
+        self.insertions.iter().map(added)
     }
 
     pub fn suspects(&self) -> impl Iterator<Item = &Datum> {
@@ -137,7 +141,7 @@ impl Digest {
     }
 
     /// `3 images and 1 spectrum`, of those that are not suspect.
-    pub fn harvest(&self) -> String {
+    fn harvest(&self) -> String {
         let sound = self.data.iter().filter(|datum| datum.suspicion.is_none());
         let (images, spectra): (Vec<&Datum>, Vec<&Datum>) =
             sound.partition(|it| it.action == Action::Scan);
@@ -160,7 +164,7 @@ impl Digest {
         };
         lines.extend(newest(&self.results));
         lines.extend(self.tip.iter().map(|tip| tip.text.clone()));
-        lines.extend(self.interventions().into_iter().take(self.insertions.len()));
+        lines.extend(self.additions());
         lines.extend(newest(&self.skipped));
         lines
     }

@@ -88,7 +88,7 @@ impl<'a> Job<'a> {
     ) -> Result<Option<String>, safety::Error> {
         let journal = executor.journal();
         let permission = safety::permission::in_force(journal, executor.address())?;
-        let left = permission.map(|it| crew::seconds_between(journal.now(), it.expires));
+        let left = permission.map(|it| Seconds::between(journal.now(), it.expires));
         Ok(left.filter(|&left| self.unattended && left < duration).map(|left| {
             format!(
                 "The work takes about {}, and the permission expires in {}, so it will end early.",

@@ -49,7 +49,10 @@ pub async fn draw(
         has_conditioned: false,
     };
     let first = resumed.map_or(Ok(0), |checkpoint| draughtsman.resume(checkpoint, tasks))?;
-    draughtsman.measured = measured::ground(&tasks[first..], draughtsman.here(), Point::default());
+    draughtsman.measured = match resumed {
+        Some(checkpoint) => checkpoint.ground(tasks),
+        None => measured::ground(tasks, draughtsman.here(), Point::default()),
+    };
     for stretch in tasks[first..].chunks(TASKS_AT_A_STRETCH) {
         stretch.iter().try_for_each(|task| draughtsman.task(task))?;
         tokio::task::yield_now().await;

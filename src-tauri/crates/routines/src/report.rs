@@ -139,8 +139,7 @@ fn tip(digest: &Digest, now: Option<Settings>) -> Markup {
 
 fn run_table(runs: &[Run]) -> Markup {
     let length = |run: &Run| {
-        let seconds = run.ended.map(|ended| ended.duration_since(run.started).as_secs_f64());
-        seconds.map(|seconds| Seconds(seconds).roughly()).unwrap_or_default()
+        run.ended.map(|ended| Seconds::between(run.started, ended).roughly()).unwrap_or_default()
     };
     html! {
         table {

@@ -2,19 +2,19 @@
 
 use data::{Measurements, Tip, Verdict};
 use record::FindingKind;
+use safety::Purpose;
 use script::{Conditioning, Script, Step};
-use spm::{Action, Frame, Point, ScanSettings};
+use spm::{Action, Point, ScanSettings};
 
 use crate::crew::{Attempt, Crew, Halt, Work};
+use crate::deed;
 use crate::digest::counted;
 use crate::repair::{self, Recipe};
 use crate::stance::{Stance, only};
 use crate::survey::{SPIRAL, beside, is_clean, measure};
-use crate::tasks::Task;
-use crate::{deed, measured};
 
 /// Patches that are imaged before the answer is "unsure".
-pub const MOST_LOOKS: usize = 3;
+const MOST_LOOKS: usize = 3;
 
 /// What came of working on the tip.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,10 +59,10 @@ impl Crew<'_> {
     pub async fn condition_tip(&mut self, asked: Conditioning) -> Work {
         let here = self.here();
         let at = asked.at.map(|at| at + (here.tip - self.progress.stance.tip));
-        let permitted = self.mandate.is_unattended().then(|| self.mandate.bounds()).transpose()?;
+        let permitted = self.mandate.permitted()?;
         let recipe =
             Recipe::of(Conditioning { at, ..asked }, here.settings.bias, permitted.as_ref());
-        if self.tend(here, &recipe, true).await? != Tending::Repaired {
+        if self.tend(here, &recipe, true, Purpose::Repair).await? != Tending::Repaired {
             let text = "The tip needed no conditioning, and was left alone.".into();
             self.mandate.record(FindingKind::Result, text, &[])?;
         }
@@ -76,10 +76,15 @@ impl Crew<'_> {
         target: Stance,
         recipe: &Recipe,
         is_suspect: bool,
+        purpose: Purpose,
     ) -> Work<Tending> {
         let spoiled = self.mandate.spoiled()?;
-        let mut ground =
-            repair::spare_ground(target.settings.scan, recipe.site, &spoiled, &self.measured());
+        let mut ground = repair::spare_ground(
+            target.settings.scan,
+            recipe.site,
+            &spoiled,
+            &self.progress.ground(self.tasks),
+        );
         let (mut verdict, seen) = self.opinion(target, &mut ground).await?;
         if verdict == Verdict::Sharp || verdict == Verdict::Unsure && !is_suspect {
             return Ok(Tending::LeftAlone(verdict));
@@ -97,8 +102,8 @@ impl Crew<'_> {
         while let Some(site) = site.filter(|_| made < recipe.attempts) {
             let is_allowed = |rung| self.may(target, &attempt_at(site, rung));
             let Some(rung) = repair::rung(&recipe.ladder, made, is_allowed) else { break };
-            let took_effect = match self.attempt(target, &attempt_at(site, rung)).await? {
-                Attempt::Done(entries) => deed::changed_the_tip(&entries),
+            let took_effect = match self.attempt(target, &attempt_at(site, rung), purpose).await? {
+                Attempt::Done(deed) => deed.has_changed_the_tip,
                 // It may have been done. Whether another is needed is for the next image to say.
                 Attempt::Broken(entries) if deed::sent_something_irreversible(&entries) => true,
                 Attempt::Broken(_) => continue,
@@ -119,19 +124,6 @@ impl Crew<'_> {
         Err(Halt::failure(format!(
             "The tip is not repaired: the verdict is `{verdict}` after {attempts}, and no further one is allowed."
         )))
-    }
-
-    /// What this run has measured and will. `find flat` may have moved the rest since it began.
-    fn measured(&self) -> Vec<Frame> {
-        let (next, stance, drift) = match &self.progress.anchor {
-            Some(anchor) => (anchor.unverified.next, anchor.unverified.stance, anchor.drift),
-            None => (self.progress.next, self.progress.stance, Point::default()),
-        };
-        let (first, began) = self.beginning;
-        let (past, rest) = (self.tasks.get(first..next), self.tasks.get(next..));
-        let ground =
-            |tasks: Option<&[Task]>, from| measured::ground(tasks.unwrap_or_default(), from, drift);
-        [ground(past, began), ground(rest, stance)].concat()
     }
 
     /// Images patches until one gives a verdict. That one moves to the front, for next time.

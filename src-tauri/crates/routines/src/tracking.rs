@@ -5,6 +5,7 @@ mod settle;
 
 use data::{Registration, Tip, Verdict};
 use record::FindingKind;
+use safety::Purpose::UnforeseenRepair;
 use script::Conditioning;
 use spm::{Action, Point, Seconds, Timestamp};
 
@@ -111,9 +112,9 @@ impl Crew<'_> {
                 std::slice::from_ref(&picture.file),
             )?;
             let tending = match self.recipe()?.filter(|_| tip.verdict != Verdict::Sharp) {
-                Some(recipe) => {
-                    Some(self.tend_unasked(reference, &recipe, is_bad(tip.verdict)).await?)
-                }
+                Some(recipe) => Some(
+                    self.tend(reference, &recipe, is_bad(tip.verdict), UnforeseenRepair).await?,
+                ),
                 None => None,
             };
             if tending == Some(Tending::Repaired) {
@@ -205,7 +206,7 @@ impl Crew<'_> {
         }
         let (was_bad, target) = (anchor.has_bad_tip, anchor.reference.shifted(anchor.drift));
         let tending = match recipe {
-            Some(recipe) => self.tend_unasked(target, &recipe, is_bad(verdict)).await,
+            Some(recipe) => self.tend(target, &recipe, is_bad(verdict), UnforeseenRepair).await,
             None => Ok(Tending::LeftAlone(verdict)),
         };
         let (is_spoiled, stays_bad) = match tending {
@@ -232,18 +233,6 @@ impl Crew<'_> {
         Ok(tending? == Tending::Repaired)
     }
 
-    async fn tend_unasked(
-        &mut self,
-        target: Stance,
-        recipe: &Recipe,
-        is_suspect: bool,
-    ) -> Work<Tending> {
-        self.is_improvising = true;
-        let tending = self.tend(target, recipe, is_suspect).await;
-        self.is_improvising = false;
-        tending
-    }
-
     /// Casts doubt on all that was saved since the last good reference.
     fn flag(&mut self, why: String) -> Work {
         let files = std::mem::take(&mut self.anchor()?.unverified.files);
@@ -256,7 +245,7 @@ impl Crew<'_> {
 
     /// Only a permission lets a series repair the tip unasked.
     fn recipe(&self) -> Work<Option<Recipe>> {
-        let bounds = self.mandate.is_unattended().then(|| self.mandate.bounds()).transpose()?;
+        let bounds = self.mandate.permitted()?;
         let (usual, bias) = (Conditioning::default(), self.progress.stance.settings.bias);
         let bias = self.progress.anchor.as_ref().map_or(bias, |it| it.reference.settings.bias);
         Ok(bounds.filter(|it| it.attempts > 0).map(|it| Recipe::of(usual, bias, Some(&it))))

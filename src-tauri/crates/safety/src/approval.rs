@@ -7,7 +7,9 @@ use script::{Response, Rule, Script};
 use spm::ActionKind;
 
 use crate::gate::{Spent, uses_the_tip};
-use crate::{Author, Error, Executor, Gate, Operator, Plan, Refusal, Report, consent, recovery};
+use crate::{
+    Author, Error, Executor, Gate, Operator, Plan, Refusal, Report, consent, inherited, recovery,
+};
 
 pub const NOTHING_WRITTEN: &str = "Nothing was written.";
 
@@ -79,6 +81,25 @@ pub fn insist_on_writing(operator: &dyn Operator) -> Result<(), Refusal> {
 pub fn waiting(journal: &Journal, run: RunId, why: String) -> Result<Report, Error> {
     journal.append(Some(run), Body::Notice { text: why.clone() })?;
     Ok(Report::new(Status::NeedsInput, why))
+}
+
+/// A plan as a question shows it, with no rule set aside.
+pub fn view(
+    executor: &Executor,
+    script: &Script,
+    plan: &Plan,
+    needs_own_approval: Vec<String>,
+) -> PlanView {
+    PlanView {
+        script: script.to_string(),
+        steps: plan.listing(),
+        duration: plan.duration(),
+        lowest_resistance: plan.lowest_resistance(),
+        inherited: inherited::settings(plan, plan.start()),
+        needs_own_approval,
+        suspended: Vec::new(),
+        simulated: executor.instrument().identity().simulated,
+    }
 }
 
 pub fn record_plan(journal: &Journal, run: RunId, view: &PlanView) -> Result<(), Error> {

@@ -16,6 +16,11 @@ const BIAS_FLOOR: Volts = Volts(1e-3);
 const DECADE_INWARD: Meters = Meters(100e-12);
 const DECADE_OUTWARD: Meters = Meters(120e-12);
 
+/// Whether the preamplifier is at the top of its range, where its reading clips.
+pub fn saturated(current: Amps, preamp_range: Amps) -> bool {
+    current.abs() >= preamp_range * 0.98
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bench {
     pub bias: Volts,

@@ -5,6 +5,7 @@ mod emergency;
 mod files;
 mod header;
 mod incident;
+mod pass;
 mod readback;
 mod report;
 mod safe_tip;
@@ -12,18 +13,18 @@ mod write;
 
 use std::sync::Arc;
 
-use api::{Activity, Event};
+use api::Event;
 use journal::Journal;
 use record::{Body, RuleId, RunId, Status, Subject};
 use script::{Rule, Script};
 use spm::device::Devices;
-use spm::{ActionKind, Clock, Instrument, Readings, Seconds, State};
+use spm::{ActionKind, Clock, Instrument, Readings, State};
 
-pub(crate) use self::incident::saturated;
+use self::pass::{Abort, Pass};
 pub(crate) use self::readback::{change, takeover};
 pub use self::report::Report;
 use crate::bench::{Bench, Gap};
-use crate::gate::{Op, Spent, Step};
+use crate::gate::Spent;
 use crate::{Controls, Error, Events, Gate, Order, Plan, Rulebook};
 
 /// What an executor works with.
@@ -38,6 +39,29 @@ pub struct Station {
     pub rulebook: Rulebook,
     pub controls: Controls,
     pub events: Events,
+}
+
+/// What a plan's pulses and pokes are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Whatever the script's author had in mind. A change of the tip is an incident.
+    Work,
+    /// To change the tip, as the approved outline showed.
+    Repair,
+    /// The same where no outline showed them, so that its approval does not cover them.
+    UnforeseenRepair,
+}
+
+pub(crate) struct Executed {
+    pub report: Report,
+    /// By a repair. Any other change is an incident in the journal.
+    pub has_changed_the_tip: bool,
+}
+
+impl From<Report> for Executed {
+    fn from(report: Report) -> Self {
+        Self { report, has_changed_the_tip: false }
+    }
 }
 
 pub struct Executor {
@@ -69,38 +93,6 @@ pub(crate) struct Doing {
     safe_tip_tripped: bool,
     /// The rules that fit what was declared, until they are proposed.
     fitting: Vec<(Subject, Rule)>,
-}
-
-/// Why a plan ended before its last step.
-enum Abort {
-    Ordered,
-    /// Somebody changed this on the instrument's own panel.
-    Yielded(String),
-    Refused(String),
-    Failed(String),
-    /// A write may still be on its way, so no state can be trusted to last.
-    InDoubt(String),
-}
-
-impl<E: Into<Error>> From<E> for Abort {
-    fn from(error: E) -> Self {
-        match error.into() {
-            Error::Refused(refusal) => Self::Refused(refusal.reason),
-            other => Self::Failed(other.to_string()),
-        }
-    }
-}
-
-/// One pass through a plan.
-struct Pass<'a> {
-    executor: &'a Executor,
-    hands: &'a mut Hands,
-    run: Option<RunId>,
-    /// The mildest order that ends it. The way back from an open loop goes on through a Stop.
-    ends_at: Order,
-    /// The gate that built the plan.
-    planned_by: &'a Gate,
-    lines: report::Lines,
 }
 
 impl Executor {
@@ -173,6 +165,11 @@ impl Executor {
         Ok(gate.among(devices, identity.simulated).with_unconfirmed(self.unconfirmed_range()?))
     }
 
+    /// As [`Self::gate`], without the rules that the present run has set aside.
+    pub(crate) fn gate_of_the_run(&self) -> Result<Gate, Error> {
+        self.gate(&self.doing().suspended)
+    }
+
     pub(crate) async fn bench(&self) -> Result<Bench, Error> {
         Ok(self.state_and_bench().await?.1)
     }
@@ -204,12 +201,19 @@ impl Executor {
         doing.run.map(|_| doing.spent).unwrap_or_default()
     }
 
-    pub(crate) async fn execute(&self, run: RunId, plan: &Plan, planned_by: &Gate) -> Report {
+    pub(crate) async fn execute(
+        &self,
+        run: RunId,
+        plan: &Plan,
+        planned_by: &Gate,
+        purpose: Purpose,
+    ) -> Executed {
         let mut hands = self.hands.lock().await;
         self.keep_confirmed_range(plan);
         let mut pass = Pass::new(self, &mut hands, Some(run), Order::Stop, planned_by);
+        pass.is_repair = purpose != Purpose::Work;
         let ending = pass.through(plan).await;
-        let mut lines = pass.lines;
+        let Pass { mut lines, has_changed_the_tip, .. } = pass;
         let tripped = self.doing.lock().safe_tip_tripped;
         let ending = if tripped { Err(Abort::Ordered) } else { ending };
         let (status, why) = match &ending {
@@ -239,7 +243,7 @@ impl Executor {
             }
         }
         let now = self.look(&mut hands).await.ok().map(|(state, _)| state.settings());
-        lines.report(status, now, &hands.undo)
+        Executed { report: lines.report(status, now, &hands.undo), has_changed_the_tip }
     }
 
     async fn look(&self, hands: &mut Hands) -> Result<(State, Bench), Error> {
@@ -264,103 +268,5 @@ impl Executor {
 
     pub(crate) fn emit(&self, event: Event) {
         (self.station.events)(event);
-    }
-}
-
-impl<'a> Pass<'a> {
-    fn new(
-        executor: &'a Executor,
-        hands: &'a mut Hands,
-        run: Option<RunId>,
-        ends_at: Order,
-        planned_by: &'a Gate,
-    ) -> Self {
-        Self { executor, hands, run, ends_at, planned_by, lines: report::Lines::default() }
-    }
-
-    async fn through(&mut self, plan: &Plan) -> Result<(), Abort> {
-        let (count, mut time_left) = (plan.steps().len(), plan.duration());
-        let mut expected = plan.start();
-        for (number, step) in (1..).zip(plan.steps()) {
-            // Z drifts while it is held, so a pause waits until the loop is closed again.
-            if !expected.is_held() {
-                self.hold_while_paused().await?;
-            }
-            self.heed_orders()?;
-            let activity =
-                Activity::Executing { step: step.op.to_string(), number, count, time_left };
-            self.executor.emit(Event::Activity(activity));
-            if self.executor.station.controls.order() == Order::Pause {
-                self.executor.emit(Event::Activity(Activity::Pausing));
-            }
-            self.step(step, expected).await?;
-            expected = &step.after;
-            time_left = (time_left - step.duration).max(Seconds(0.0));
-        }
-        Ok(())
-    }
-
-    async fn step(&mut self, step: &Step, expected: &Bench) -> Result<(), Abort> {
-        let Station { journal, rulebook, clock, controls, .. } = &self.executor.station;
-        match &step.op {
-            Op::Write(action) => return self.write(*action, step, expected).await,
-            Op::Device(write) => return self.set_device(write, step, expected).await,
-            Op::Wait(time) => {
-                let ended = async {
-                    let heeded = |order| order == Order::Pause || order >= self.ends_at;
-                    while controls.until(heeded).await == Order::Pause {
-                        if !expected.is_held() {
-                            self.executor.emit(Event::Activity(Activity::Paused));
-                        }
-                        controls.until(|order| order != Order::Pause).await;
-                    }
-                };
-                tokio::select! {
-                    () = clock.sleep(*time) => {}
-                    () = ended => return Err(Abort::Ordered),
-                }
-                self.lines.step(step, format!("waited {time}"));
-            }
-            Op::Read => {
-                if let Some(run) = self.run {
-                    let reading = self.executor.read(run).await?;
-                    self.lines.step(step, reading);
-                }
-            }
-            Op::Log(text) => {
-                journal.append(self.run, Body::Log { text: text.clone() })?;
-                self.lines.step(step, format!("logged: {text}"));
-            }
-            Op::Declare(subject, name, rules) => {
-                let words = rulebook.declare(*subject, name, self.run)?;
-                if *subject == Subject::Sample {
-                    crate::ground::forget(journal, self.executor.address())?;
-                }
-                let fitting = &mut self.executor.doing.lock().fitting;
-                fitting.retain(|(earlier, _)| earlier != subject);
-                fitting.extend(rules.iter().map(|rule| (*subject, rule.clone())));
-                self.lines.step(step, words);
-            }
-        }
-        Ok(())
-    }
-
-    async fn hold_while_paused(&mut self) -> Result<(), Abort> {
-        let controls = &self.executor.station.controls;
-        if controls.order() == Order::Pause {
-            let (state, _) = self.executor.look(self.hands).await?;
-            let activity = if state.busy { Activity::Pausing } else { Activity::Paused };
-            self.executor.emit(Event::Activity(activity));
-            controls.until(|order| order != Order::Pause).await;
-        }
-        Ok(())
-    }
-
-    fn heed_orders(&self) -> Result<(), Abort> {
-        if self.executor.station.controls.order() >= self.ends_at {
-            Err(Abort::Ordered)
-        } else {
-            Ok(())
-        }
     }
 }

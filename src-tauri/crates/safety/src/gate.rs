@@ -16,8 +16,8 @@ use script::{Bound, Need, Pace, Response, Rule, Script, Signal};
 use spm::device::Surroundings;
 use spm::{Action, ActionKind, Amps, Capabilities, Feedback, Readings};
 
-pub(crate) use self::devices::Sight;
-pub(crate) use self::measuring::guard;
+pub use self::devices::Sight;
+pub use self::measuring::guard;
 pub use self::physics::{built_in_rules, built_in_words};
 pub use self::plan::{Op, Plan, Step};
 use crate::bench::Bench;
@@ -43,6 +43,12 @@ pub struct InForce {
     pub rule: Rule,
 }
 
+impl InForce {
+    fn refusal(&self, step: impl fmt::Display, fact: &str) -> Refusal {
+        Refusal { rule: self.id, ..Refusal::of(step, format!("{fact} ({self})")) }
+    }
+}
+
 impl fmt::Display for InForce {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.id {
@@ -64,6 +70,10 @@ impl Refusal {
     pub fn because(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), rule: None }
     }
+
+    pub(crate) fn of(step: impl fmt::Display, fact: impl fmt::Display) -> Self {
+        Self::because(format!("`{step}` is refused: {fact}."))
+    }
 }
 
 /// How often each kind of write has been sent in this run.
@@ -83,7 +93,7 @@ impl Gate {
         }
     }
 
-    pub(crate) fn with_unconfirmed(self, unconfirmed: Option<String>) -> Self {
+    pub fn with_unconfirmed(self, unconfirmed: Option<String>) -> Self {
         Self { unconfirmed, ..self }
     }
 
@@ -100,18 +110,13 @@ impl Gate {
     }
 
     /// The only way to a [`Plan`].
-    pub(crate) fn plan(
-        &self,
-        script: &Script,
-        start: Bench,
-        spent: &Spent,
-    ) -> Result<Plan, Refusal> {
+    pub fn plan(&self, script: &Script, start: Bench, spent: &Spent) -> Result<Plan, Refusal> {
         expand::Expansion::new(self, start, spent.clone()).of_script(script)
     }
 
     /// The plan that makes these writes in this order, on the way back from an open loop.
     /// `temporaries` are the values that remain to be taken back afterwards.
-    pub(crate) fn plan_return(
+    pub fn plan_return(
         &self,
         writes: &[Action],
         start: Bench,
@@ -121,18 +126,13 @@ impl Gate {
     }
 
     /// Whether one write may be made from `before`. Nothing can refuse a withdrawal.
-    pub(crate) fn check(
-        &self,
-        action: Action,
-        before: &Bench,
-        spent: &Spent,
-    ) -> Result<(), Refusal> {
+    pub fn check(&self, action: Action, before: &Bench, spent: &Spent) -> Result<(), Refusal> {
         if action == Action::Withdraw {
             return Ok(());
         }
         self.check_readable()?;
         self.check_surroundings(action, before.kind_of(action))?;
-        let refusal = |fact| Refusal::because(format!("`{action}` is refused: {fact}."));
+        let refusal = |fact| Refusal::of(action, fact);
         measuring::check_controller(action.kind(), before).map_err(refusal)?;
         obey_all(&self.rules, action, before, spent)?;
         physics::check(action, before, &self.capabilities, self.preamp_range).map_err(refusal)?;
@@ -148,11 +148,7 @@ impl Gate {
 
     /// Approval and a rate are no properties of one write, so [`Self::check`] cannot hold a plan
     /// to a rule of those kinds that came after it.
-    pub(crate) fn check_new_rules(
-        &self,
-        planned_by: &Self,
-        kind: ActionKind,
-    ) -> Result<(), Refusal> {
+    pub fn check_new_rules(&self, planned_by: &Self, kind: ActionKind) -> Result<(), Refusal> {
         let shapes = |in_force: &&InForce| match in_force.rule {
             Rule::Require { need: Need::Approval, before } => before == kind,
             Rule::Pace(Pace::Rate(_)) => kind == ActionKind::Bias,
@@ -167,7 +163,7 @@ impl Gate {
     }
 
     /// The watch rules whose condition the readings meet, unless excused by what is being done.
-    pub(crate) fn tripped(&self, readings: &Readings, doing: &[ActionKind]) -> Vec<Trip> {
+    pub fn tripped(&self, readings: &Readings, doing: &[ActionKind]) -> Vec<Trip> {
         let is_away = readings.feedback == Feedback::Withdrawn
             || doing.iter().any(|kind| matches!(kind, ActionKind::Approach | ActionKind::Withdraw));
         let trip = |in_force: &InForce| {
@@ -187,10 +183,6 @@ impl Gate {
         };
         self.rules.iter().filter_map(trip).collect()
     }
-
-    pub(crate) fn rules(&self) -> &[InForce] {
-        &self.rules
-    }
 }
 
 /// A high Z or a faint current, which is no news of a tip that is withdrawn or on its way.
@@ -209,10 +201,8 @@ fn obey_all<'a>(
     spent: &Spent,
 ) -> Result<(), Refusal> {
     rules.into_iter().try_for_each(|in_force| {
-        obey::check(&in_force.rule, action, before, spent).map_err(|fact| Refusal {
-            reason: format!("`{action}` is refused: {fact} ({in_force})."),
-            rule: in_force.id,
-        })
+        obey::check(&in_force.rule, action, before, spent)
+            .map_err(|fact| in_force.refusal(action, &fact))
     })
 }
 
@@ -220,6 +210,12 @@ pub struct Trip {
     pub rule: Option<RuleId>,
     pub response: Response,
     pub fact: String,
+}
+
+impl Trip {
+    pub fn refusal(&self, action: Action) -> Refusal {
+        Refusal { rule: self.rule, ..Refusal::of(action, &self.fact) }
+    }
 }
 
 /// Whether the action puts the tip to work, where others only change a setting.

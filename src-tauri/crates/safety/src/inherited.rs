@@ -5,21 +5,15 @@ use spm::{Action, ActionKind, PointTiming};
 
 use crate::Plan;
 use crate::bench::{Bench, Gap};
-use crate::gate::{Op, uses_the_tip};
+use crate::gate::uses_the_tip;
 
 /// Each as the script step that would set it, where there is one.
 pub fn settings(plan: &Plan, start: &Bench) -> Vec<String> {
     let mut found = Vec::new();
-    let mut before = plan.start();
-    for step in plan.steps() {
-        if let Op::Write(action) = step.op {
-            for setting in bearing_on(action, before, start) {
-                if !found.contains(&setting) {
-                    found.push(setting);
-                }
-            }
+    for setting in plan.writes().flat_map(|(action, _, before)| bearing_on(action, before, start)) {
+        if !found.contains(&setting) {
+            found.push(setting);
         }
-        before = &step.after;
     }
     found
 }

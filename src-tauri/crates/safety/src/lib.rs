@@ -1,6 +1,6 @@
 //! Everything between a script and the instrument.
 //!
-//! The [`Gate`] turns a script into a [`Plan`] or refuses it. The [`Executor`] runs nothing but
+//! The `Gate` turns a script into a `Plan` or refuses it. The [`Executor`] runs nothing but
 //! plans, and checks each step again before it sends it. [`submit`] joins the two with the
 //! operator's approval, and is the only way in for scripts. Routines come in by a [`Mandate`].
 
@@ -27,8 +27,9 @@ use std::sync::Arc;
 
 pub use approval::{NOTHING_WRITTEN, not_begun};
 pub use controls::{Controls, Order};
-pub use executor::{Executor, Report, Station};
-pub use gate::{Gate, Plan, Refusal};
+pub use executor::{Executor, Purpose, Report, Station};
+pub use gate::Refusal;
+use gate::{Gate, Plan};
 pub use ground::spoiled;
 pub use mandate::{Deed, Mandate, Outline};
 pub use recovery::{dismiss_recovery, recovery};

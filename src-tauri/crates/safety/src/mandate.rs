@@ -11,23 +11,22 @@ mod sentry;
 
 use std::collections::BTreeSet;
 
-use api::{Activity, Event, PlanView};
+use api::{Activity, Event};
 use journal::Journal;
 use record::{Body, Bounds, Entry, FindingKind, Parking, RunId, Spoiled, Status};
 use script::Script;
-use spm::{Action, ActionKind, Point, Seconds, Settings, State};
+use spm::{Action, Point, Seconds, Settings, State};
 
+use self::bounds::Basis;
 pub use self::outline::Outline;
 use self::sentry::Danger;
 use crate::bench::Bench;
-use crate::executor::{change, takeover};
-use crate::gate::guard;
+use crate::executor::{Executed, change, takeover};
 use crate::{
-    Error, Executor, Gate, Operator, Order, Plan, Refusal, Report, approval, ground, inherited,
+    Error, Executor, Gate, Operator, Order, Plan, Purpose, Refusal, Report, approval, ground,
     permission,
 };
 
-const PERMISSION: &str = "the unattended permission";
 const POLL: Seconds = Seconds(1.0);
 
 pub struct Mandate<'a> {
@@ -54,9 +53,7 @@ struct Course {
 /// What a script rests on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Footing {
-    Outline,
-    /// The bounds alone: the outline showed none of its pulses and pokes.
-    Improvised,
+    Bounds(Purpose),
     /// A term of its own, which outlasts the permission.
     Parking,
 }
@@ -66,6 +63,8 @@ pub struct Deed {
     pub report: Report,
     /// All that the journal gained from it.
     pub entries: Vec<Entry>,
+    /// By the pulse or poke of a repair.
+    pub has_changed_the_tip: bool,
 }
 
 impl Mandate<'_> {
@@ -81,7 +80,7 @@ impl Mandate<'_> {
         &self.executor.station.address
     }
 
-    pub fn is_unattended(&self) -> bool {
+    fn is_unattended(&self) -> bool {
         self.parking.is_some()
     }
 
@@ -90,11 +89,9 @@ impl Mandate<'_> {
         self.executor.station.controls.order() >= Order::Stop
     }
 
-    pub fn bounds(&self) -> Result<Bounds, Error> {
-        match self.is_unattended() {
-            true => Ok(self.executor.permission()?.bounds),
-            false => Ok(self.course.lock().bounds.clone()),
-        }
+    /// The permission's bounds as they stand, if the work rests on it.
+    pub fn permitted(&self) -> Result<Option<Bounds>, Error> {
+        self.is_unattended().then(|| Ok(self.executor.permission()?.bounds)).transpose()
     }
 
     pub fn spoiled(&self) -> Result<Vec<Spoiled>, Error> {
@@ -134,7 +131,7 @@ impl Mandate<'_> {
         let station = &self.executor.station;
         let began = station.clock.now();
         loop {
-            let waited = Seconds(station.clock.now().duration_since(began).as_secs_f64());
+            let waited = Seconds::between(began, station.clock.now());
             let gives_up = waited >= patience || self.is_called_off();
             match self.executor.instrument().state().await {
                 Ok(state) if !state.busy || gives_up => return Ok(state),
@@ -147,50 +144,44 @@ impl Mandate<'_> {
     /// Whether the rules and the bounds would let the script run now.
     pub fn check(&self, script: &Script) -> Result<(), Error> {
         let bench = self.course.lock().expected[0];
-        let gate = self.executor.gate(&self.executor.doing().suspended)?;
+        let gate = self.executor.gate_of_the_run()?;
         self.admit(&gate.plan(script, bench, &self.executor.spent_in_this_run())?)
     }
 
-    /// The outer error is the journal's.
-    pub async fn submit(&self, script: &Script) -> Result<Deed, Error> {
-        self.submit_on(Footing::Outline, script).await
-    }
-
-    /// For a repair that the outline did not show, and whose approval so does not cover it.
-    pub async fn improvise(&self, script: &Script) -> Result<Deed, Error> {
-        self.submit_on(Footing::Improvised, script).await
-    }
-
-    async fn submit_on(&self, footing: Footing, script: &Script) -> Result<Deed, Error> {
+    /// An error is the journal's: a refusal or a lost link is in the deed's report.
+    pub async fn submit(&self, script: &Script, purpose: Purpose) -> Result<Deed, Error> {
         let bookmark = self.journal().bookmark()?;
-        let report = match self.carry_out(script, footing).await {
-            Ok(report) => report,
-            Err(Error::Refused(refusal)) => {
-                approval::refused(self.journal(), self.run, script, refusal)?
-            }
-            Err(Error::Instrument(error)) => Report::new(Status::Failed, error),
-            Err(other) => return Err(other),
-        };
-        Ok(Deed { report, entries: self.journal().entries_since(self.run, bookmark)? })
+        let Executed { report, has_changed_the_tip } =
+            match self.carry_out(script, Footing::Bounds(purpose)).await {
+                Ok(executed) => executed,
+                Err(Error::Refused(refusal)) => {
+                    approval::refused(self.journal(), self.run, script, refusal)?.into()
+                }
+                Err(Error::Instrument(error)) => Report::new(Status::Failed, error).into(),
+                Err(other) => return Err(other),
+            };
+        let entries = self.journal().entries_since(self.run, bookmark)?;
+        Ok(Deed { report, entries, has_changed_the_tip })
     }
 
-    async fn carry_out(&self, script: &Script, footing: Footing) -> Result<Report, Error> {
+    async fn carry_out(&self, script: &Script, footing: Footing) -> Result<Executed, Error> {
         let (executor, journal) = (self.executor, self.journal());
         if self.is_called_off() {
-            return Ok(Report::new(Status::Stopped, "Stopped."));
+            return Ok(Report::new(Status::Stopped, "Stopped.").into());
         }
         let (state, bench) = executor.state_and_bench().await?;
         if let Some(change) = self.takeover(&state) {
             let why = format!("{change} outside Tipwright, so the run yields.");
             executor.notice(Some(self.run), &why);
-            return Ok(Report::new(Status::Stopped, why));
+            return Ok(Report::new(Status::Stopped, why).into());
         }
-        let gate = executor.gate(&executor.doing().suspended)?;
+        let gate = executor.gate_of_the_run()?;
         let plan = executor.plan(&gate, script, bench).await?;
         let admit = || if footing == Footing::Parking { Ok(()) } else { self.admit(&plan) };
+        let purpose = if let Footing::Bounds(purpose) = footing { purpose } else { Purpose::Work };
         admit()?;
-        if let Some(ending) = self.clear(&gate, script, &plan, footing).await? {
-            return Ok(ending);
+        if let Some(ending) = self.clear(&gate, script, &plan, purpose).await? {
+            return Ok(ending.into());
         }
         // The permission may have run out or been revoked while a question waited.
         admit()?;
@@ -200,30 +191,23 @@ impl Mandate<'_> {
             false => self.course.lock().bounds.attempts -= attempts,
         }
         journal.count_acted(&plan.acted())?;
-        let report = executor.execute(self.run, &plan, &gate).await;
+        let executed = executor.execute(self.run, &plan, &gate, purpose).await;
 
         let mut course = self.course.lock();
-        course.is_sure = report.status == Status::Done;
+        course.is_sure = executed.report.status == Status::Done;
         let benches = plan.steps().iter().rev().map(|step| step.after).chain([bench]);
         course.expected = benches.take(if course.is_sure { 1 } else { usize::MAX }).collect();
-        Ok(report)
+        Ok(executed)
     }
 
     fn admit(&self, plan: &Plan) -> Result<(), Error> {
         if !self.is_unattended() {
-            return Ok(bounds::admit(&self.course.lock().bounds, "what was approved", plan)?);
+            return Ok(bounds::admit(&self.course.lock().bounds, Basis::Approval, plan)?);
         }
         let permission = self.executor.permission()?;
-        bounds::admit(&permission.bounds, PERMISSION, plan)?;
-        // Backing away needs no guard.
-        if !plan.kinds().all(|kind| matches!(kind, ActionKind::Withdraw | ActionKind::Coarse)) {
-            self.executor.unattended_guard(plan.start().safe_tip)?;
-        }
-        let preamp_range = self.executor.station.rulebook.preamp_range();
-        guard(plan.start().safe_tip, preamp_range)
-            .map_err(|fact| Refusal::because(format!("Unattended work cannot go on: {fact}.")))?;
-        let left = permission.expires.duration_since(self.journal().now());
-        if plan.duration().0 > left.as_secs_f64() {
+        bounds::admit(&permission.bounds, Basis::Permission, plan)?;
+        self.executor.require_safe_tip(plan.start())?;
+        if plan.duration() > Seconds::between(self.journal().now(), permission.expires) {
             return Err(
                 Refusal::because("The permission expires before the next step would end.").into()
             );
@@ -237,7 +221,7 @@ impl Mandate<'_> {
         gate: &Gate,
         script: &Script,
         plan: &Plan,
-        footing: Footing,
+        purpose: Purpose,
     ) -> Result<Option<Report>, Error> {
         let (executor, journal) = (self.executor, self.journal());
         let (records, spent) = (journal.rules()?, executor.spent_in_this_run());
@@ -245,22 +229,13 @@ impl Mandate<'_> {
             return approval::waiting(journal, self.run, why).map(Some);
         }
         approval::insist_on_writing(self.operator)?;
-        let is_unseen = footing == Footing::Improvised && bounds::attempts_in(plan) > 0;
+        let is_unseen = purpose == Purpose::UnforeseenRepair && bounds::attempts_in(plan) > 0;
         let unapproved = plan.approvals().filter(|it| is_unseen || !self.approved.contains(*it));
         let needs_own_approval: Vec<String> = unapproved.cloned().collect();
         if needs_own_approval.is_empty() {
             return Ok(None);
         }
-        let view = PlanView {
-            script: script.to_string(),
-            steps: plan.listing(),
-            duration: plan.duration(),
-            lowest_resistance: plan.lowest_resistance(),
-            inherited: inherited::settings(plan, plan.start()),
-            needs_own_approval,
-            suspended: Vec::new(),
-            simulated: executor.instrument().identity().simulated,
-        };
+        let view = approval::view(executor, script, plan, needs_own_approval);
         let Some(mut ending) =
             approval::seek(journal, self.operator, self.run, &view, false).await?
         else {

@@ -5,8 +5,6 @@ use journal::Journal;
 use record::{Body, Entry, Outcome, Status};
 use spm::{Action, Settings};
 
-const DISMISSED: &str = "recovery_dismissed";
-
 struct Leftover {
     offer: Recovery,
     /// The operator stopped it, and was told then what it left.
@@ -84,7 +82,7 @@ pub fn dismiss_recovery(journal: &Journal, instrument: &str) -> Result<(), journ
 }
 
 fn dismissal(instrument: &str) -> String {
-    format!("{DISMISSED} {instrument}")
+    format!("recovery_dismissed {instrument}")
 }
 
 /// Drops from `undo` what a confirmed write has made needless.

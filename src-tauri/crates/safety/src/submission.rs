@@ -5,7 +5,7 @@ use record::{RuleId, RunId};
 use script::Script;
 use spm::ActionKind;
 
-use crate::{Error, Executor, Plan, Report, approval, inherited};
+use crate::{Error, Executor, Plan, Purpose, Report, approval};
 
 #[async_trait::async_trait]
 pub trait Operator: Send + Sync {
@@ -78,14 +78,8 @@ async fn draw_up(executor: &Executor, submission: Submission<'_>) -> Result<Draf
         unasked.into_iter().chain(by_model.then(|| "a model chose a device's setting".into()));
     let needs_own_approval = plan.approvals().cloned().chain(unasked).collect();
     let view = PlanView {
-        inherited: inherited::settings(&plan, plan.start()),
-        script: script.to_string(),
-        steps: plan.listing(),
-        duration: plan.duration(),
-        lowest_resistance: plan.lowest_resistance(),
-        needs_own_approval,
         suspended: approval::named(&records, suspend),
-        simulated: executor.instrument().identity().simulated,
+        ..approval::view(executor, script, &plan, needs_own_approval)
     };
     Ok(Draft { pending, plan, view })
 }
@@ -129,5 +123,5 @@ async fn approve_and_run(
     }
     approval::suspend(executor, run, submission.suspend(), &view)?;
     journal.count_acted(&plan.acted())?;
-    Ok(executor.execute(run, &plan, &gate).await)
+    Ok(executor.execute(run, &plan, &gate, Purpose::Work).await.report)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use api::{Body, Entry, FindingKind, IncidentKind, Outcome, Request, Scope, Status};
+use api::{Body, Entry, FindingKind, Outcome, Request, Scope, Status};
 use egui::{Color32, Frame, Margin, Ui};
 
 use crate::design::markdown::markdown;
@@ -31,9 +31,7 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
         if groups.len() > SHOWN_CARDS && ui.link(Font::Caption.text("Earlier steps")).clicked() {
             view.links.push(Link::Run(log.run.id, None));
         }
-        let is_verdict =
-            |it: &Entry| matches!(it.body, Body::Finding { about: FindingKind::Tip, .. });
-        let is_tending = log.entries.iter().any(is_verdict);
+
         for &group in groups.iter().take(SHOWN_CARDS).rev() {
             ui.push_id(group[0].id, |ui| match group {
                 // The first is the request; the others were sent during the run.
@@ -43,16 +41,7 @@ pub fn run_ui(ui: &mut Ui, log: &RunLog, view: &mut View) {
                     bubble_ui(ui, text);
                 }
                 [entry] if is_quoted(&entry.body, reply) => {}
-                // A routine that tends the tip means its pulses and pokes to change it.
-                [Entry { body: Body::Incident { incident, step, evidence, .. }, .. }]
-                    if is_tending
-                        && *incident == IncidentKind::TipChange
-                        && (step.starts_with("pulse") || step.starts_with("poke")) =>
-                {
-                    let muted = Palette::of(ui).muted;
-                    let words = format!("`{step}` changed the tip: {evidence}.");
-                    widgets::note(ui, muted, icon::INFO, |ui| text::prose(ui, &words, muted));
-                }
+
                 [entry] if !is_write(entry) => entry_ui(ui, entry, view),
                 writes => writes_ui(ui, writes),
             });

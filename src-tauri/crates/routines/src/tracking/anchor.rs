@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use spm::{Meters, Point, ScanSettings, Seconds, Timestamp};
 
 use super::RECOGNISED;
-use crate::crew::seconds_between;
 use crate::stance::Stance;
 use crate::tip::is_bad;
 
@@ -89,20 +88,20 @@ impl Anchor {
     }
 
     pub fn drift_at(&self, now: Timestamp, ahead: Seconds) -> Point {
-        let time = (seconds_between(self.seen, now) + ahead).min(LONGEST_FORECAST);
+        let time = (Seconds::between(self.seen, now) + ahead).min(LONGEST_FORECAST);
         self.drift + self.rate.unwrap_or_default() * time.0
     }
 
     /// How much of a miss that is seen `at` had built up by the last measurement, if it grew steadily.
     pub fn share_of_miss(&self, at: Timestamp) -> f64 {
-        let until = |time| seconds_between(self.seen, time);
+        let until = |time| Seconds::between(self.seen, time);
         self.last_measured.map_or(0.0, |measured| (until(measured) / until(at)).clamp(0.0, 1.0))
     }
 
     /// Returns how far off the forecast was. A jump, such as a new apex gives, is no rate.
     pub fn observe(&mut self, drift: Point, at: Timestamp, is_jump: bool) -> Meters {
         let miss = drift.distance_to(self.drift_at(at, Seconds(0.0)));
-        let baseline = seconds_between(self.seen, at);
+        let baseline = Seconds::between(self.seen, at);
         if baseline >= SHORTEST_BASELINE && !is_jump {
             let measured = (drift - self.drift) * baseline.0.recip();
             let weight = baseline / (baseline + HALF_WEIGHT_BASELINE);
@@ -131,7 +130,7 @@ impl Anchor {
 
     pub fn is_due(&self, next: usize, now: Timestamp) -> bool {
         let trusted_for = TRUSTED_FOR.max(self.reference.settings.scan.duration() * WORK_PER_LOOK);
-        let is_old = seconds_between(self.vouched, now) > trusted_for;
+        let is_old = Seconds::between(self.vouched, now) > trusted_for;
         self.is_stale || is_old && next > self.unverified.next
     }
 }

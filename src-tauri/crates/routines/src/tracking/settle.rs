@@ -4,7 +4,7 @@ use record::FindingKind;
 use spm::{Meters, Point, Seconds};
 
 use super::{RECOGNISED, reference_scan};
-use crate::crew::{Crew, Halt, Work, seconds_between};
+use crate::crew::{Crew, Halt, Work};
 
 /// The share of a pixel by which two images can be told to have shifted, with room to spare.
 const RESOLVED_PIXELS: f64 = 0.5;
@@ -26,7 +26,7 @@ impl Crew<'_> {
                 let found = self.register(&picture, file).await?;
                 if found.likeness >= RECOGNISED {
                     self.mandate.note_drift(found.drift)?;
-                    let minutes = seconds_between(*taken, picture.taken) / MINUTE;
+                    let minutes = Seconds::between(*taken, picture.taken) / MINUTE;
                     let rate = found.drift.distance_to(Point::default()) * minutes.recip();
                     (is_settled, state) =
                         (rate <= most_per_minute, format!("is {rate:.2} per min"));
@@ -34,12 +34,12 @@ impl Crew<'_> {
             }
             let (text, files) = (format!("The drift {state}"), std::slice::from_ref(&picture.file));
             self.mandate.record(FindingKind::Reference, format!("{text}."), files)?;
-            let waited = seconds_between(began, self.now());
+            let waited = Seconds::between(began, self.now());
             if is_settled {
                 let text = format!("{text}, after {}.", waited.roughly());
                 return Ok(self.mandate.record(FindingKind::Result, text, &[])?);
             }
-            if earlier.is_some() && seconds_between(began, started) + spacing > within {
+            if earlier.is_some() && Seconds::between(began, started) + spacing > within {
                 let (waited, limit) = (waited.roughly(), most_per_minute);
                 return Err(Halt::failure(format!(
                     "{text} after {waited}, and not below {limit}."

@@ -40,7 +40,7 @@ impl Pass<'_> {
     ) -> Result<(), Abort> {
         let (station, run) = (&self.executor.station, self.run);
         let entry = |outcome, detail| Body::Device { step: write.to_string(), outcome, detail };
-        let gate = self.executor.gate(&self.executor.doing().suspended)?;
+        let gate = self.executor.gate_of_the_run()?;
         let checked = match gate.check_device(write, expected) {
             Ok(()) => gate.check_stored(write, &*station.devices).await,
             refused => refused,

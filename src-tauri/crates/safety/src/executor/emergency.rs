@@ -8,9 +8,9 @@ use record::{Body, Outcome, RunId};
 use spm::{Action, Feedback, Readings, Seconds, State};
 
 use super::readback::Z_TOLERANCE;
-use super::{Executor, Hands, Pass, incident};
-use crate::bench::{Gap, LEAST_RESISTANCE};
-use crate::recovery::left_open;
+use super::{Executor, Hands, Pass};
+use crate::bench::{Gap, LEAST_RESISTANCE, saturated};
+use crate::recovery::{left_open, taken_back};
 use crate::{Error, Order};
 
 const POLL: Seconds = Seconds(0.05);
@@ -73,7 +73,7 @@ impl Executor {
         let Readings { current, feedback, .. } = state.readings;
         let too_close =
             state.readings.resistance().is_some_and(|ohms| ohms < LEAST_RESISTANCE * 0.99);
-        let saturated = incident::saturated(current, self.station.rulebook.preamp_range());
+        let saturated = saturated(current, self.station.rulebook.preamp_range());
         let opened_on_the_panel = believed_regulated && hands.opened_from.is_none();
         match feedback {
             Feedback::Withdrawn => Ok(None),
@@ -100,8 +100,8 @@ impl Executor {
         let writes: Vec<Action> = writes.into_iter().flatten().collect();
 
         let mut temporaries = hands.undo.clone();
-        crate::recovery::taken_back(&mut temporaries, Action::FeedbackOn);
-        let gate = self.gate(&self.doing().suspended).ok()?;
+        taken_back(&mut temporaries, Action::FeedbackOn);
+        let gate = self.gate_of_the_run().ok()?;
         let plan = gate.plan_return(&writes, bench, temporaries).ok()?;
         // Nobody is asked during a stop, so a rule that wants approval leaves only withdrawing.
         plan.approvals().next().is_none().then_some(())?;
@@ -115,7 +115,7 @@ impl Executor {
         writes.retain(|back| matches!(back, Action::LockIn(_)));
         let ends_off = matches!(writes.last(), Some(Action::LockIn(back)) if !back.on);
         (ends_off && !hands.undo.contains(&Action::FeedbackOn)).then_some(())?;
-        let gate = self.gate(&self.doing().suspended).ok()?;
+        let gate = self.gate_of_the_run().ok()?;
         let bench = self.look(hands).await.ok()?.1;
         let plan = gate.plan_return(&writes, bench, hands.undo.clone()).ok()?;
         Pass::new(self, hands, Some(run), Order::Withdraw, &gate).through(&plan).await.ok()?;
@@ -156,7 +156,7 @@ impl Executor {
         if outcome != Outcome::Confirmed {
             return Err(self.alarm(run, &alarm));
         }
-        crate::recovery::taken_back(&mut hands.undo, Action::Withdraw);
+        taken_back(&mut hands.undo, Action::Withdraw);
         Ok("The tip is withdrawn, and that was read back.".into())
     }
 

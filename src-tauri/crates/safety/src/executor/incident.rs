@@ -4,14 +4,10 @@ use record::IncidentKind;
 use script::{Bound, Comparison, Rule, Signal};
 use spm::{Action, Amps, Feedback, Measurement, Meters, State};
 
-use crate::bench::Bench;
+use crate::bench::{Bench, saturated};
 
 /// More than noise and creep move Z by at one spot in the time of a step.
 const TIP_CHANGE: Meters = Meters(50e-12);
-
-pub fn saturated(current: Amps, preamp_range: Amps) -> bool {
-    current.abs() >= preamp_range * 0.98
-}
 
 pub fn find(
     action: Action,

@@ -1,27 +1,23 @@
 //! The controller's own tip protection: asking whether it stands guard, and heeding a trip.
 
 use api::Event;
-use spm::{Amps, Readings, SafeTip};
+use spm::Readings;
 
 use super::Executor;
 use crate::bench::Bench;
 use crate::gate::guard;
-use crate::{Error, Order, Refusal};
+use crate::{Order, Refusal};
 
 pub(super) const TRIPPED: &str =
     "SafeTip tripped: the current passed its threshold, and the controller retracted the tip.";
 
 impl Executor {
-    /// The current at which SafeTip would retract the tip. Work that nobody watches asks this
-    /// first: it is refused, with the reason, unless SafeTip is armed and able to trip.
-    pub async fn require_safe_tip(&self) -> Result<Amps, Error> {
-        self.unattended_guard(self.instrument().state().await?.readings.safe_tip)
-    }
-
-    pub(crate) fn unattended_guard(&self, safe_tip: Option<SafeTip>) -> Result<Amps, Error> {
-        guard(safe_tip, self.station.rulebook.preamp_range()).map_err(|fact| {
-            Refusal { reason: format!("Unattended work is refused: {fact}."), rule: None }.into()
-        })
+    /// Work that nobody watches is refused unless SafeTip is armed and able to trip.
+    pub(crate) fn require_safe_tip(&self, bench: &Bench) -> Result<(), Refusal> {
+        let threshold = guard(bench.safe_tip, self.station.rulebook.preamp_range());
+        threshold
+            .map(drop)
+            .map_err(|fact| Refusal::because(format!("Unattended work is refused: {fact}.")))
     }
 
     /// Heeds a trip that the plan did not begin with, and says whether there is one.

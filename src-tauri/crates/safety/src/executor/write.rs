@@ -8,9 +8,9 @@ use spm::{
 };
 
 use super::{Abort, Executor, Pass, files, header, incident, readback};
-use crate::bench::{Bench, Gap};
+use crate::bench::{Bench, Gap, saturated};
 use crate::gate::{Step, uses_the_tip};
-use crate::{Order, Refusal};
+use crate::{Order, Refusal, ground, recovery};
 
 /// Z has settled once it moves less than this in [`SETTLE_POLL`].
 const SETTLED: Meters = Meters(20e-12);
@@ -51,7 +51,7 @@ impl Pass<'_> {
             )?;
             return Err(refusal.into());
         }
-        crate::ground::foresee(journal, executor.address(), action, before.readings.tip)?;
+        ground::foresee(journal, executor.address(), action, before.readings.tip)?;
         let (inserted_by, undo) = (step.inserted_by.clone(), step.undo.clone());
         journal.append(run, Body::Intent { action, inserted_by, undo })?;
         self.hands.undo.clone_from(&step.undo);
@@ -90,6 +90,17 @@ impl Pass<'_> {
             header::annotate(measured, action, &bench, &executor.station, run);
         }
         let file = measured.as_ref().and_then(|measured| self.keep(measured, &mut ending));
+        let preamp_range = executor.station.rulebook.preamp_range();
+        let mut incident = after.as_ref().ok().and_then(|after| {
+            incident::find(action, &before, after, measured.as_ref(), preamp_range)
+        });
+        let is_meant = self.is_repair && action.kind().reshapes_the_tip();
+        if let Some((_, evidence)) =
+            incident.take_if(|(kind, _)| is_meant && *kind == IncidentKind::TipChange)
+        {
+            ending.add_detail(&evidence);
+            self.has_changed_the_tip = true;
+        }
         let Ending { outcome, detail, mut abort } = ending;
         let read_back = after.as_ref().ok().map(State::settings);
         let entry = Body::Outcome { action, outcome, detail, read_back, file };
@@ -98,11 +109,10 @@ impl Pass<'_> {
             abort.get_or_insert(error.into());
         }
         if outcome == Outcome::Confirmed {
-            crate::recovery::taken_back(&mut self.hands.undo, action);
+            recovery::taken_back(&mut self.hands.undo, action);
         }
-        if let Ok(after) = &after {
-            abort =
-                self.look_for_incident(action, &before, &bench, after, measured.as_ref()).or(abort);
+        if let (Some(incident), Ok(after)) = (incident, &after) {
+            abort = self.record_incident(incident, action, &bench, after).or(abort);
         }
         abort.map_or(Ok(()), Err)
     }
@@ -120,10 +130,7 @@ impl Pass<'_> {
         let trips = gate.tripped(&state.readings, &[kind]).into_iter();
         let mut trips = trips.filter(|trip| trip.response >= Response::Stop);
         Ok(match trips.next().filter(|_| uses_the_tip(action.kind())) {
-            Some(trip) => Err(Refusal {
-                reason: format!("`{action}` is refused: {}.", trip.fact),
-                rule: trip.rule,
-            }),
+            Some(trip) => Err(trip.refusal(action)),
             None => gate
                 .check(action, bench, &doing.spent)
                 .and_then(|()| gate.check_new_rules(self.planned_by, kind)),
@@ -229,8 +236,7 @@ impl Pass<'_> {
 
     /// Saves a measurement and returns its file's name.
     fn keep(&self, measured: &Measurement, ending: &mut Ending) -> Option<String> {
-        let separator = if ending.detail.is_empty() { "" } else { "; " };
-        ending.detail = format!("{}{separator}{}", ending.detail, data::describe(measured));
+        ending.add_detail(&data::describe(measured));
         ending.detail += &self.executor.device_readings();
         let saved = files::save(self.executor.station.journal.folder(), self.run?, measured);
         saved
@@ -243,23 +249,21 @@ impl Pass<'_> {
     }
 
     /// Records what went wrong at the junction, and ends the plan if it is still wrong.
-    fn look_for_incident(
+    fn record_incident(
         &mut self,
+        (kind, evidence): (IncidentKind, String),
         action: Action,
-        before: &State,
         bench: &Bench,
         after: &State,
-        measured: Option<&Measurement>,
     ) -> Option<Abort> {
         let preamp_range = self.executor.station.rulebook.preamp_range();
-        let (kind, evidence) = incident::find(action, before, after, measured, preamp_range)?;
         let offer = incident::preventive_rule(action, bench).map(|rule| rule.to_string());
         let entry = Body::Incident { incident: kind, step: action.to_string(), evidence, offer };
         let text = format!("Incident: {entry}.");
         self.lines.say(text.clone());
         self.executor.record_after_the_fact(self.run, entry);
-        let lasting = kind == IncidentKind::Crash
-            || incident::saturated(after.readings.current, preamp_range);
+        let lasting =
+            kind == IncidentKind::Crash || saturated(after.readings.current, preamp_range);
         lasting.then(|| {
             self.executor.emit(Event::Alarm(text));
             Abort::InDoubt("The preamplifier is saturated.".into())
@@ -279,6 +283,11 @@ fn opens_the_loop(kind: ActionKind) -> bool {
 }
 
 impl Ending {
+    fn add_detail(&mut self, more: &str) {
+        let separator = if self.detail.is_empty() { "" } else { "; " };
+        self.detail = format!("{}{separator}{more}", self.detail);
+    }
+
     fn of_error(action: Action, error: &InstrumentError) -> Self {
         match error {
             InstrumentError::Unanswered(why) => Self::unread(action, why),

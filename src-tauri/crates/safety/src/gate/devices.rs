@@ -18,7 +18,7 @@ pub enum Sight {
 
 impl Gate {
     /// `simulated` is the microscope's.
-    pub(crate) fn among(self, surroundings: Surroundings, simulated: bool) -> Self {
+    pub fn among(self, surroundings: Surroundings, simulated: bool) -> Self {
         Self { surroundings, simulated, ..self }
     }
 
@@ -37,17 +37,17 @@ impl Gate {
             Sight::Tripped => trip.response >= Response::Stop,
             Sight::Blind => true,
         };
-        if let Some((_, Trip { rule, fact, .. })) = self.device_watches().find(blocks) {
-            return Err(Refusal { reason: format!("`{action}` is refused: {fact}."), rule });
+        if let Some((_, trip)) = self.device_watches().find(blocks) {
+            return Err(trip.refusal(action));
         }
         self.device_limits().try_for_each(|(in_force, bound)| {
-            self.verify_limit(bound).map_err(|fact| refusal(action, &fact, in_force))
+            self.verify_limit(bound).map_err(|fact| in_force.refusal(action, &fact))
         })
     }
 
-    pub(crate) fn check_device(&self, write: &DeviceWrite, before: &Bench) -> Result<(), Refusal> {
+    pub fn check_device(&self, write: &DeviceWrite, before: &Bench) -> Result<(), Refusal> {
         self.check_readable()?;
-        let refused = |fact| Refusal::because(format!("`{write}` is refused: {fact}."));
+        let refused = |fact| Refusal::of(write, fact);
         let (device, setting) = self.surroundings.setting(&write.setting).map_err(refused)?;
         if device.problem.is_some() || device.identity.is_none() {
             let why = device.problem.as_deref().unwrap_or("it has not answered yet");
@@ -58,12 +58,12 @@ impl Gate {
             return Err(refused("Z is held, and the gap would drift unseen".into()));
         }
         self.device_limits().try_for_each(|(in_force, bound)| {
-            self.verify_limit(bound).map_err(|fact| refusal(write, &fact, in_force))?;
+            self.verify_limit(bound).map_err(|fact| in_force.refusal(write, &fact))?;
             let limited = self.surroundings.setting(&bound.name);
             let binds = limited.is_ok_and(|(_, limited)| std::ptr::eq(limited, setting));
             if binds && bound.holds_for_setting(&write.level, &setting.span) != Some(true) {
                 let fact = format!("{} would be {}", setting.name, write.level);
-                return Err(refusal(write, &fact, in_force));
+                return Err(in_force.refusal(write, &fact));
             }
             Ok(())
         })
@@ -71,7 +71,7 @@ impl Gate {
 
     /// A write can put another setting to work, as a heater's range does a stored setpoint. So the
     /// device's other settings must be within their limits too, unless the write turns something down.
-    pub(crate) async fn check_stored(
+    pub async fn check_stored(
         &self,
         write: &DeviceWrite,
         devices: &dyn Devices,
@@ -96,7 +96,7 @@ impl Gate {
                 Ok(_) => continue,
                 Err(error) => format!("what {} is set to is unknown, as {error}", bound.name),
             };
-            return Err(refusal(write, &fact, in_force));
+            return Err(in_force.refusal(write, &fact));
         }
         Ok(())
     }
@@ -123,7 +123,7 @@ impl Gate {
     }
 
     /// Each watch on a device's reading, with the fact that it would report.
-    pub(crate) fn device_watches(&self) -> impl Iterator<Item = (Sight, Trip)> {
+    pub fn device_watches(&self) -> impl Iterator<Item = (Sight, Trip)> {
         self.rules.iter().filter_map(|in_force| {
             let Rule::DeviceWatch { trigger, response } = &in_force.rule else { return None };
             let (sight, seen) = match self.look_at(trigger) {
@@ -170,8 +170,4 @@ impl Gate {
         let unfit = || format!("{} is no value of {}: {}", bound.level, setting.name, setting.span);
         setting.span.position(&bound.level).map(drop).ok_or_else(unfit)
     }
-}
-
-fn refusal(step: impl std::fmt::Display, fact: &str, in_force: &InForce) -> Refusal {
-    Refusal { reason: format!("`{step}` is refused: {fact} ({in_force})."), rule: in_force.id }
 }

@@ -7,7 +7,7 @@ use spm::{
 
 use super::physics::insist;
 use super::uses_the_tip;
-use crate::bench::{Bench, LEAST_RESISTANCE};
+use crate::bench::{Bench, LEAST_RESISTANCE, saturated};
 
 pub const NO_LOCK_IN: &str = "this instrument reports no lock-in that modulates the bias";
 pub const NO_GAINS: &str = "this instrument does not report its gains";
@@ -36,7 +36,7 @@ pub fn words() -> [String; 6] {
 
 /// A reading that clips never passes a threshold at the top of its range.
 pub fn can_trip(threshold: Amps, preamp_range: Amps) -> bool {
-    threshold.0 > 0.0 && threshold < preamp_range * 0.98
+    threshold.0 > 0.0 && !saturated(threshold, preamp_range)
 }
 
 /// The threshold at which SafeTip stands guard, or why it does not.

@@ -6,7 +6,7 @@ use std::fmt;
 use record::{PlannedStep, RuleId, Subject};
 use script::Rule;
 use spm::device::DeviceWrite;
-use spm::{Action, ActionKind, Ohms, Seconds};
+use spm::{Action, ActionKind, Ohms, PointTiming, Seconds};
 
 use crate::bench::{Bench, Gap};
 
@@ -42,31 +42,36 @@ pub enum Op {
 }
 
 impl Plan {
-    pub(crate) fn start(&self) -> &Bench {
+    pub fn start(&self) -> &Bench {
         &self.start
     }
 
-    pub(crate) fn steps(&self) -> &[Step] {
+    pub fn steps(&self) -> &[Step] {
         &self.steps
     }
 
     /// The operator's rules that shaped it.
-    pub(crate) fn acted(&self) -> Vec<RuleId> {
+    pub fn acted(&self) -> Vec<RuleId> {
         self.acted.iter().copied().collect()
     }
 
     /// The rules that want the operator's own approval of it, in words.
-    pub(crate) fn approvals(&self) -> impl Iterator<Item = &String> {
+    pub fn approvals(&self) -> impl Iterator<Item = &String> {
         self.approvals.iter()
+    }
+
+    /// Each write to the microscope, with its step and the bench before it.
+    pub fn writes(&self) -> impl Iterator<Item = (Action, &Step, &Bench)> {
+        let benches = std::iter::once(&self.start).chain(self.steps.iter().map(|step| &step.after));
+        self.steps.iter().zip(benches).filter_map(|(step, before)| match step.op {
+            Op::Write(action) => Some((action, step, before)),
+            _ => None,
+        })
     }
 
     /// What each write amounts to.
     pub fn kinds(&self) -> impl Iterator<Item = ActionKind> {
-        let benches = std::iter::once(&self.start).chain(self.steps.iter().map(|step| &step.after));
-        self.steps.iter().zip(benches).filter_map(|(step, before)| match step.op {
-            Op::Write(action) => Some(before.kind_of(action)),
-            _ => None,
-        })
+        self.writes().map(|(action, _, before)| before.kind_of(action))
     }
 
     /// Such writes are not among [`Self::kinds`].
@@ -99,7 +104,7 @@ impl Plan {
     }
 
     /// Whether it switches SafeTip off or raises its threshold, other than to end a guard.
-    pub(crate) fn loosens_safe_tip(&self) -> bool {
+    pub fn loosens_safe_tip(&self) -> bool {
         self.loosens_safe_tip
     }
 
@@ -110,6 +115,31 @@ impl Plan {
             && !self.sets_a_device()
             && !self.loosens_safe_tip
             && !self.kinds().any(ActionKind::is_irreversible)
+    }
+}
+
+impl Op {
+    /// Exact for scans and waits. Sweeps go by the timing of their points, and the rest is typical.
+    pub(super) fn duration(&self, before: &Bench) -> Seconds {
+        match *self {
+            Self::Wait(time) | Self::Write(Action::Pulse { width: time, .. }) => time,
+            Self::Write(Action::Scan) => before.scan.duration(),
+            Self::Write(Action::Move(target)) => before.tip.travel_to(target) / before.scan.speed,
+            Self::Write(Action::Spectrum(sweep)) => {
+                let stored = before.stored.spectrum.unwrap_or(PointTiming::TYPICAL);
+                let points = f64::from(sweep.points) * f64::from(sweep.sweeps());
+                stored.changed(sweep.acquisition).time_for(points)
+            }
+            Self::Write(Action::ZSpectrum(sweep)) => before
+                .stored
+                .z_spectrum
+                .unwrap_or(PointTiming::TYPICAL)
+                .time_for(sweep.points.into()),
+            Self::Write(Action::Approach) => Seconds(60.0),
+            Self::Write(_) => Seconds(0.1),
+            Self::Device(_) => Seconds(0.5),
+            Self::Read | Self::Log(_) | Self::Declare(..) => Seconds(0.0),
+        }
     }
 }
 

@@ -3,14 +3,22 @@
 use record::{Area, Bounds};
 use spm::{Action, ActionKind, Amps, Meters, Point, Seconds, Volts};
 
-use super::PERMISSION;
 use crate::bench::{Bench, Whereabouts};
-use crate::gate::{Op, uses_the_tip};
+use crate::gate::uses_the_tip;
 use crate::{Plan, Refusal};
 
 /// With nobody there, whatever the permission says. Approved work is held to what was shown.
 const LONGEST_PULSE: Seconds = Seconds(0.1);
 const MOST_INWARD: Meters = Meters(200e-12);
+
+/// Where bounds come from.
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Basis {
+    #[strum(to_string = "what was approved")]
+    Approval,
+    #[strum(to_string = "the unattended permission")]
+    Permission,
+}
 
 /// What one write takes.
 struct Need {
@@ -25,13 +33,10 @@ struct Need {
 
 /// Steps that rules and protection insert serve the step that was asked for, and need nothing.
 fn needs(plan: &Plan) -> impl Iterator<Item = Need> {
-    let benches = std::iter::once(plan.start()).chain(plan.steps().iter().map(|step| &step.after));
-    plan.steps().iter().zip(benches).filter_map(|(step, before)| match step.op {
-        Op::Write(action) if step.inserted_by.is_none() && action != Action::Withdraw => {
-            Some(Need::of(action, before))
-        }
-        _ => None,
-    })
+    let asked_for = plan
+        .writes()
+        .filter(|(action, step, _)| step.inserted_by.is_none() && *action != Action::Withdraw);
+    asked_for.map(|(action, _, before)| Need::of(action, before))
 }
 
 impl Need {
@@ -102,17 +107,16 @@ fn above(value: f64, most: f64) -> bool {
 }
 
 pub fn attempts_in(plan: &Plan) -> u32 {
-    plan.kinds().filter(|kind| matches!(kind, ActionKind::Pulse | ActionKind::Poke)).count() as u32
+    plan.kinds().filter(|kind| kind.reshapes_the_tip()).count() as u32
 }
 
-/// `whose` names the bounds in a refusal.
-pub fn admit(bounds: &Bounds, whose: &str, plan: &Plan) -> Result<(), Refusal> {
+pub fn admit(bounds: &Bounds, basis: Basis, plan: &Plan) -> Result<(), Refusal> {
     let outside = |what: &str, excess: &str| {
-        Refusal::because(format!("{what} is outside {whose}: {excess}."))
+        Refusal::because(format!("{what} is outside {basis}: {excess}."))
     };
     let excess_of = |need: &Need| {
         need.excess(bounds)
-            .or_else(|| need.excess_when_unattended().filter(|_| whose == PERMISSION))
+            .or_else(|| need.excess_when_unattended().filter(|_| basis == Basis::Permission))
     };
     if let Some((need, excess)) =
         needs(plan).find_map(|need| excess_of(&need).map(|excess| (need, excess)))

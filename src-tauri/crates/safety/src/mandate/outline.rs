@@ -7,7 +7,7 @@ use record::{Body, Bounds, Parking, Permission, PlannedStep, RuleRecord, RunId};
 use script::Script;
 use spm::{ActionKind, Meters, Ohms, Point, Seconds, Settings};
 
-use super::{Course, Mandate, PERMISSION, bounds, parking};
+use super::{Basis, Course, Mandate, bounds, parking};
 use crate::bench::{Bench, Whereabouts};
 use crate::gate::{Op, Spent};
 use crate::{
@@ -52,11 +52,12 @@ impl<'a> Outline<'a> {
         unattended: bool,
     ) -> Result<Self, Error> {
         let permission = if unattended { Some(executor.permission()?) } else { None };
-        if unattended {
-            executor.require_safe_tip().await?;
-        }
+
         executor.station.devices.first_readings().await;
         let mut bench = executor.bench().await?;
+        if unattended {
+            executor.require_safe_tip(&bench)?;
+        }
         bench.stored = executor.instrument().stored().await?;
         Ok(Self {
             executor,
@@ -152,7 +153,7 @@ impl<'a> Outline<'a> {
             return Err(Refusal::because(why));
         }
         let Some(permission) = &self.permission else { return Ok(plan) };
-        bounds::admit(&permission.bounds, PERMISSION, &plan)?;
+        bounds::admit(&permission.bounds, Basis::Permission, &plan)?;
         if plan.sets_a_device() {
             return Err(Refusal::because("Unattended work cannot set a device."));
         }
@@ -210,7 +211,10 @@ impl<'a> Outline<'a> {
         approval::insist_on_writing(operator)?;
         approval::record_plan(journal, run, &view)?;
         if permission.is_some() && view.needs_own_approval.is_empty() {
-            journal.append(Some(run), Body::Approval { granted: true, by: PERMISSION.into() })?;
+            journal.append(
+                Some(run),
+                Body::Approval { granted: true, by: Basis::Permission.to_string() },
+            )?;
         } else {
             let is_routine = !self.bench.is_held()
                 && !self.loosens_safe_tip

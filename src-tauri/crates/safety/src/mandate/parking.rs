@@ -6,7 +6,8 @@ use spm::{Action, Amps, Direction, Feedback, Seconds, Volts};
 
 use super::sentry::Danger;
 use super::{Footing, Mandate};
-use crate::{Error, Report};
+use crate::executor::Executed;
+use crate::{Error, Purpose, Report};
 
 const LINK_PATIENCE: Seconds = Seconds(60.0);
 const WITHDRAWALS: u32 = 3;
@@ -65,7 +66,8 @@ impl Mandate<'_> {
         if let Parking::Tunnelling { bias, setpoint } = parking
             && let Ok(state) = self.steady_state(LINK_PATIENCE).await
             && state.readings.feedback == Feedback::On
-            && let Ok(report) = self.carry_out(&script(bias, setpoint), Footing::Parking).await
+            && let Ok(Executed { report, .. }) =
+                self.carry_out(&script(bias, setpoint), Footing::Parking).await
             && matches!(report.status, Status::Done | Status::Stopped)
         {
             return match report.status {
@@ -108,6 +110,7 @@ impl Mandate<'_> {
                 "{words} That gains little there: step back with the coarse motor."
             ));
         }
-        Ok(format!("{words} {}", self.carry_out(&retreat, Footing::Outline).await?.text))
+        let retreated = self.carry_out(&retreat, Footing::Bounds(Purpose::Work)).await?;
+        Ok(format!("{words} {}", retreated.report.text))
     }
 }

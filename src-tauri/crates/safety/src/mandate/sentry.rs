@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use spm::{ActionKind, Feedback, Readings, Seconds, Timestamp};
 
 use super::Mandate;
-use crate::executor::saturated;
+use crate::bench::saturated;
 
 const POLL: Seconds = Seconds(0.1);
 /// Shorter spells are a pulse, a feature under the tip, or a hiccup on the link.
@@ -30,7 +30,7 @@ struct Spell(Option<Timestamp>);
 impl Spell {
     fn has_lasted(&mut self, holds: bool, now: Timestamp) -> bool {
         self.0 = self.0.or(Some(now)).filter(|_| holds);
-        self.0.is_some_and(|since| now.duration_since(since).as_secs_f64() >= LASTING.0)
+        self.0.is_some_and(|since| Seconds::between(since, now) >= LASTING)
     }
 }
 

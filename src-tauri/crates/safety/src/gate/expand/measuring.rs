@@ -35,7 +35,7 @@ impl Expansion<'_> {
     }
 
     pub(super) fn gain(&mut self, p: Option<Meters>, i: Option<MetersPerSecond>) -> Expanded {
-        let present = self.bench.tuning.gains.ok_or_else(|| refused("gain", NO_GAINS))?;
+        let present = self.bench.tuning.gains.ok_or_else(|| Refusal::of("gain", NO_GAINS))?;
         let gains = Gains { p: p.unwrap_or(present.p), i: i.unwrap_or(present.i) };
         let start = self.plan.start.tuning.gains.unwrap_or(present);
         if ![gains.p / start.p, gains.i / start.i]
@@ -50,7 +50,7 @@ impl Expansion<'_> {
     }
 
     pub(super) fn with_lock_in(&mut self, change: LockInChange, body: &Script) -> Expanded {
-        let present = self.bench.tuning.lock_in.ok_or_else(|| refused("lockin", NO_LOCK_IN))?;
+        let present = self.bench.tuning.lock_in.ok_or_else(|| Refusal::of("lockin", NO_LOCK_IN))?;
         let back = Action::LockIn(present.undoing(change));
         self.temporarily(back, |this| {
             this.asked(Action::LockIn(change))?;
@@ -61,7 +61,7 @@ impl Expansion<'_> {
 
     /// A change of SafeTip that the script asks for in so many words.
     pub(super) fn safe_tip(&mut self, change: SafeTipChange) -> Expanded {
-        let present = self.bench.safe_tip.ok_or_else(|| refused("safetip", NO_SAFE_TIP))?;
+        let present = self.bench.safe_tip.ok_or_else(|| Refusal::of("safetip", NO_SAFE_TIP))?;
         let wanted = present.changed(change);
         if wanted.armed {
             self.fit_to_guard("safetip on", wanted.threshold)?;
@@ -82,13 +82,13 @@ impl Expansion<'_> {
             let fact = format!(
                 "the Z controller's TipLift would add {tip_lift:.3}; set it to zero on the panel"
             );
-            return Err(refused("with height", &fact));
+            return Err(Refusal::of("with height", fact));
         }
         let frame = self.bench.scan.frame;
         if scans(body) && !self.bench.tip.is_inside(frame) {
             self.caused(Action::Move(frame.center), Some(INSIDE_THE_FRAME))?;
         }
-        let present = self.bench.safe_tip.ok_or_else(|| refused("with height", NO_SAFE_TIP))?;
+        let present = self.bench.safe_tip.ok_or_else(|| Refusal::of("with height", NO_SAFE_TIP))?;
         let Some(threshold) = guard.filter(|&guard| !present.armed || guard < present.threshold)
         else {
             return self.at_height(lift, body);
@@ -116,11 +116,11 @@ impl Expansion<'_> {
     fn fit_to_guard(&self, step: &str, threshold: Amps) -> Expanded {
         let (flowing, range) = (self.bench.current(), self.gate.preamp_range);
         if threshold <= flowing || threshold.about(flowing) {
-            Err(refused(step, &format!("{threshold} would trip at once, as {flowing:.3} flows")))
+            Err(Refusal::of(step, format!("{threshold} would trip at once, as {flowing:.3} flows")))
         } else if !can_trip(threshold, range) {
             let fact =
                 format!("{threshold} could never trip, as the preamplifier clips at {range}");
-            Err(refused(step, &fact))
+            Err(Refusal::of(step, fact))
         } else {
             Ok(())
         }
@@ -129,13 +129,9 @@ impl Expansion<'_> {
     fn regulated(&self, step: &str) -> Expanded {
         match self.bench.gap {
             Gap::Regulated => Ok(()),
-            _ => Err(refused(step, "it needs feedback on")),
+            _ => Err(Refusal::of(step, "it needs feedback on")),
         }
     }
-}
-
-fn refused(step: &str, fact: &str) -> Refusal {
-    Refusal::because(format!("`{step}` is refused: {fact}."))
 }
 
 fn scans(script: &Script) -> bool {

@@ -1,5 +1,4 @@
 //! The measurements of `data`, against what the simulator knows to be true.
-#![cfg(test)]
 
 use std::sync::Arc;
 
