@@ -32,6 +32,7 @@ use self::checkpoint::Checkpoint;
 pub use self::embedder::Embedder;
 pub use self::entailer::Entailer;
 pub use self::filter::{Filter, ScoredWord};
+pub(crate) use self::linear::Linear;
 pub use self::linear::Precision;
 use self::pieces::Pieces;
 pub use self::reranker::Reranker;

@@ -26,6 +26,9 @@ use crate::{
 pub const MAX_BYTES: usize = 64 * 1024;
 /// Of `for` and `with`.
 pub const MAX_NESTING: usize = 8;
+/// The [`Terminal::Word`]s that stand for whatever a device's profile names, and for its values.
+pub const DEVICE_NAME: &str = "NAME";
+pub const DEVICE_AMOUNT: &str = "NUMBER UNIT";
 
 /// A number directly before one of these is bare, not one with a strange unit.
 const FOLLOWS_A_QUANTITY: &[&str] = &[
@@ -378,7 +381,7 @@ peg::parser! {
                 DeviceBound { name: side.0, magnitude: side.1, comparison, level }
             }
 
-        rule device_name() -> String = terminal(Terminal::Word("NAME"), <
+        rule device_name() -> String = terminal(Terminal::Word(DEVICE_NAME), <
             name:$(name_part() ("." name_part())?) { name.to_lowercase() }
         >)
 
@@ -387,7 +390,7 @@ peg::parser! {
 
         rule level() -> Level = amount() / choice:device_name() { Level::Choice(choice) }
 
-        rule amount() -> Level = terminal(Terminal::Word("NUMBER UNIT"), <
+        rule amount() -> Level = terminal(Terminal::Word(DEVICE_AMOUNT), <
             number:number()
             unit:(_ !word("then") unit:$([c if spm::device::is_unit_char(c)]+) { unit })? {
                 if unit.is_none() {

@@ -14,7 +14,7 @@ mod terminal;
 
 pub use device::DeviceBound;
 pub use error::{Error, Problem};
-pub use grammar::{MAX_BYTES, MAX_NESTING};
+pub use grammar::{DEVICE_AMOUNT, DEVICE_NAME, MAX_BYTES, MAX_NESTING};
 pub use routine::{Conditioning, Routine};
 pub use rule::{Bound, Comparison, Condition, Need, Pace, Region, Response, Rule, Signal};
 pub use step::{Change, FrameChange, Placing, Script, Series, Setting, Step};

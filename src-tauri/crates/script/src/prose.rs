@@ -14,6 +14,11 @@ use spm::{Quantity, Unit};
 
 pub use reader::mentions;
 
+/// The factor on a frame's size that "zoom in" stands for when it comes without a number.
+pub const ZOOM: f64 = 0.5;
+/// A longer length is a size or a place, whose sign no word changes.
+const LARGEST_LIFT_M: f64 = 1e-9;
+
 /// A number in a text, with its unit if the text gives it one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mention {
@@ -56,15 +61,20 @@ pub fn numbers(text: &str) -> Vec<f64> {
 }
 
 /// Every quantity that the text stands behind: those in it, their opposites where its words give
-/// or take the sign ("filled states at 1 V"), and the zero length of the origin.
+/// or take the sign ("filled states at 1 V", "50 pm closer"), and the zero length of the origin.
 pub fn grounds(text: &str) -> Vec<Quantity> {
     let mentions = mentions(text);
     let mut grounds: Vec<_> = mentions.iter().flat_map(Mention::quantities).collect();
-    if speaks_of_sign(text, &mentions) {
-        let voltages = grounds.iter().filter(|quantity| quantity.unit == Unit::Volts);
-        let opposites: Vec<_> = voltages.map(|v| Quantity { value: -v.value, ..*v }).collect();
-        grounds.extend(opposites);
-    }
+    let rest = between(text, &mentions);
+    let words: Vec<_> = rest.split(|c: char| !c.is_alphabetic()).collect();
+    let (signed, inward) = (speaks_of_sign(&words), speaks_of_going_in(&words));
+    let may_flip = |quantity: &&Quantity| match quantity.unit {
+        Unit::Volts => signed,
+        Unit::Meters => inward && quantity.value.abs() <= LARGEST_LIFT_M,
+        _ => false,
+    };
+    let opposite = |quantity: &Quantity| Quantity { value: -quantity.value, ..*quantity };
+    grounds.extend(Vec::from_iter(grounds.iter().filter(may_flip).map(opposite)));
     grounds.push(Quantity { value: 0.0, unit: Unit::Meters });
     grounds
 }
@@ -82,8 +92,21 @@ pub fn ungrounded(used: &[Quantity], sources: &[&str]) -> Option<Quantity> {
     })
 }
 
-/// Looks only between the mentions: the "negative" of "negative one volt" is already spent.
-fn speaks_of_sign(text: &str, mentions: &[Mention]) -> bool {
+/// The text without its quantities: the "negative" of "negative one volt" is already spent.
+fn between(text: &str, mentions: &[Mention]) -> String {
+    let mut rest = text.to_owned();
+    for mention in mentions.iter().filter(|mention| mention.unit.is_some()) {
+        rest.replace_range(mention.span.clone(), &" ".repeat(mention.span.len()));
+    }
+    rest.to_lowercase()
+}
+
+fn speaks_of_going_in(words: &[&str]) -> bool {
+    const WORDS: &str = "closer nearer toward towards inward inwards lower lowered lowering down";
+    words.iter().any(|word| cursor::among(word, WORDS))
+}
+
+fn speaks_of_sign(words: &[&str]) -> bool {
     const WORDS: &str = "negative polarity polarities sign signs opposite filled occupied \
                          symmetric symmetrically magnitude absolute";
     const PAIRS: &[[&str; 2]] = &[
@@ -94,12 +117,6 @@ fn speaks_of_sign(text: &str, mentions: &[Mention]) -> bool {
         ["both", "sides"],
         ["around", "zero"],
     ];
-    let mut rest = text.to_owned();
-    for mention in mentions.iter().filter(|mention| mention.unit.is_some()) {
-        rest.replace_range(mention.span.clone(), &" ".repeat(mention.span.len()));
-    }
-    let rest = rest.to_lowercase();
-    let words: Vec<_> = rest.split(|c: char| !c.is_alphabetic()).collect();
     words.iter().any(|word| cursor::among(word, WORDS))
         || words.windows(2).any(|pair| PAIRS.iter().any(|known| known == pair))
 }

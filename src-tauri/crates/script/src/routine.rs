@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spm::{Meters, Point, Quantity, Seconds, Volts};
+use spm::{Meters, MetersPerSecond, Point, Quantity, Seconds, Volts};
 
 use crate::Script;
 use crate::step::{block, optional};
@@ -73,7 +73,7 @@ impl Routine {
             Self::Line { from, to, .. } => [from, to].map(coordinates).concat(),
             Self::Repeat { every, .. } => every.into_iter().map(Into::into).collect(),
             Self::Settle { drift_per_minute, within } => {
-                vec![drift_per_minute.into(), within.into()]
+                vec![MetersPerSecond(drift_per_minute.0 / 60.0).into(), within.into()]
             }
             Self::ConditionTip(Conditioning { at, pulse, poke, .. }) => {
                 let strengths = [pulse.map(Into::into), poke.map(Into::into)];

@@ -45,7 +45,11 @@ enum Weights {
 
 impl Linear {
     /// One layer that gives the outputs of all the named ones, side by side.
-    pub fn load(checkpoint: &Checkpoint, names: &[String], precision: Precision) -> Result<Self> {
+    pub(super) fn load(
+        checkpoint: &Checkpoint,
+        names: &[String],
+        precision: Precision,
+    ) -> Result<Self> {
         let read = |part| checkpoint.read(names.iter().map(|name| format!("{name}.{part}")));
         Ok(Self::new(&read("weight")?, read("bias")?, precision)?)
     }
@@ -82,6 +86,13 @@ impl Linear {
     /// For use as an operation in place, which overwrites it.
     pub fn blank_output(&self, rows: usize) -> candle_core::Result<Tensor> {
         Tensor::zeros((rows, self.bias.len()), DType::F32, &Device::Cpu)
+    }
+
+    /// On the calling thread.
+    pub fn multiply(&self, input: &[f32], rows: usize) -> candle_core::Result<Vec<f32>> {
+        let mut output = vec![0.0; rows * self.bias.len()];
+        self.block(input, &mut output)?;
+        Ok(output)
     }
 
     fn block(&self, input: &[f32], output: &mut [f32]) -> candle_core::Result<()> {

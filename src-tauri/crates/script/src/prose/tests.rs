@@ -97,6 +97,9 @@ fn grounding_minds_the_sign_and_the_prefix() {
     assert_eq!(ungrounded(&[plus], &["go to negative 1.2 V"]), Some(plus));
     assert_eq!(ungrounded(&[plus, minus], &["1.2 V, both polarities"]), None);
     assert_eq!(ungrounded(&[minus], &["a negative bias of 1.2 V"]), None);
+    let inward = Meters(-50e-12).into();
+    assert_eq!(ungrounded(&[inward], &["scan 50 pm closer"]), None);
+    assert_eq!(ungrounded(&[inward], &["scan lifted by 50 pm"]), Some(inward));
     let nanoamps = Amps(50e-9).into();
     assert_eq!(ungrounded(&[plus, nanoamps], &["50 pA", "1.2 V"]), Some(nanoamps));
 }
