@@ -372,3 +372,18 @@ async fn summaries_keep_the_measurement_settings() {
         assert!(context.contains(fact), "{fact}: {context}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_is_moved_away_in_mid_run_does_not_leave_its_name_to_the_next() {
+    let (rig, spectrum) = (Rig::new(), "spectrum 0 V to 1 V points 2");
+    let run = rig.begin(&format!("{spectrum}; wait 1 s; {spectrum}"));
+    rig.until_step("wait").await;
+    let file = |name| rig.folder.path().join(format!("scans/{name}-simulated.dat"));
+    std::fs::remove_file(file("run0001-001")).unwrap();
+    run.await.unwrap();
+    rig.done(spectrum).await;
+    assert_eq!(
+        ["run0001-001", "run0001-002", "run0002-001"].map(|it| file(it).exists()),
+        [false, true, true]
+    );
+}

@@ -81,6 +81,7 @@ struct Hands {
     undo: Vec<spm::Action>,
     /// Both the run and whoever ordered a withdrawal confirm it; the journal needs it once.
     withdrawal_recorded: bool,
+    files: files::Files,
 }
 
 /// What the watchdog needs to know of the present run.

@@ -7,7 +7,7 @@ use spm::{
     Action, ActionKind, InstrumentError, Measurement, Meters, Observer, Rows, Seconds, State,
 };
 
-use super::{Abort, Executor, Pass, files, header, incident, readback};
+use super::{Abort, Executor, Pass, header, incident, readback};
 use crate::bench::{Bench, Gap, saturated};
 use crate::gate::{Step, uses_the_tip};
 use crate::{Order, Refusal, ground, recovery};
@@ -235,10 +235,10 @@ impl Pass<'_> {
     }
 
     /// Saves a measurement and returns its file's name.
-    fn keep(&self, measured: &Measurement, ending: &mut Ending) -> Option<String> {
+    fn keep(&mut self, measured: &Measurement, ending: &mut Ending) -> Option<String> {
         ending.add_detail(&data::describe(measured));
         ending.detail += &self.executor.device_readings();
-        let saved = files::save(self.executor.station.journal.folder(), self.run?, measured);
+        let saved = self.hands.files.save(self.executor.journal().folder(), self.run?, measured);
         saved
             .inspect_err(|error| {
                 ending.detail += "; not saved";
