@@ -93,7 +93,14 @@ fn open_window(options: &Options, matches: &ArgMatches, runtime: &Runtime) -> Re
         model: is_named("model").then(|| options.model.clone()),
     };
     let data = data_folder(options)?;
-    let service = runtime.block_on(async { Service::open_as_saved(&data, named) })?;
+    let service = match runtime.block_on(async { Service::open_as_saved(&data, named) }) {
+        Ok(service) => service,
+        Err(error) => {
+            let exit = Exit::report(&error);
+            window::show_refusal(&error, exit as i32);
+            return Ok(exit);
+        }
+    };
     start_log(&data);
     let keeper = service.clone();
     runtime.spawn(async move { keeper.handle(Request::Archive(ArchiveRequest::KeepUp)).await });

@@ -2,6 +2,7 @@
 //! and the service. All that is drawn is in the `ui` crate.
 
 mod dialogs;
+mod refusal;
 
 use std::borrow::Cow;
 
@@ -13,14 +14,14 @@ use tauri::{AppHandle, Manager, RunEvent, State, Window, WindowEvent, Wry};
 use tokio::sync::OnceCell;
 use tokio::sync::broadcast::error::RecvError;
 
+pub use self::refusal::show_refusal;
 use crate::signal::Ending;
 
 /// Shows the window until it is closed and the service has shut down. Needs the main thread.
 pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result<()> {
     // The toolkit would panic instead.
-    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|v| std::env::var_os(v).is_some());
     anyhow::ensure!(
-        has_display || !cfg!(target_os = "linux"),
+        has_display(),
         "there is no display to open the window on; `tipwright --help` lists the commands"
     );
 
@@ -53,6 +54,11 @@ pub fn open(service: Service, runtime: tokio::runtime::Handle) -> anyhow::Result
         eprintln!("{trouble}");
     }
     Ok(())
+}
+
+fn has_display() -> bool {
+    let is_named = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|v| std::env::var_os(v).is_some());
+    is_named || !cfg!(target_os = "linux")
 }
 
 /// Set once the service has shut down, to what went wrong if anything did.

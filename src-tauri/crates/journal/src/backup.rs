@@ -1,7 +1,7 @@
 //! A consistent copy of the journal, taken while it is in use.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
 use crate::database::FILE;
@@ -18,7 +18,11 @@ impl Journal {
         let name = name.map_err(Error::file(&folder))?;
         match self.0.database.outside_transaction(|db| Ok(db.execute("VACUUM INTO ?", [name])?)) {
             // The disk of the copy, which need not be the journal's.
-            Err(Error::DiskFull) => return Err(Error::file(folder)(ErrorKind::StorageFull.into())),
+            Err(Error::DiskFull | Error::DiskRefused) => {
+                return Err(Error::file(folder)(io::Error::other(
+                    "its disk has no room for the copy",
+                )));
+            }
             copied => copied?,
         };
         (File::options().write(true).open(&partial))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use record::{EntryId, MemoId, MemoState, RuleId, RunId};
 use rusqlite::ErrorCode;
-use rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
+use rusqlite::ffi::{SQLITE_IOERR_SHMSIZE, SQLITE_IOERR_WRITE};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,6 +35,8 @@ pub enum Error {
         "The journal cannot be written because the disk is full. Free some space and try again."
     )]
     DiskFull,
+    #[error("The journal cannot be written: a quota is used up, or the disk is failing.")]
+    DiskRefused,
     #[error("The journal is open for reading only.")]
     ReadOnly,
     #[error("There is no run {0}.")]
@@ -75,9 +77,11 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        // The index of the log is the first file to need room.
-        if error.sqlite_error().is_some_and(|it| it.extended_code == SQLITE_IOERR_SHMSIZE) {
-            return Self::DiskFull;
+        match error.sqlite_error().map(|error| error.extended_code) {
+            // The index of the log is the first file to need room.
+            Some(SQLITE_IOERR_SHMSIZE) => return Self::DiskFull,
+            Some(SQLITE_IOERR_WRITE) => return Self::DiskRefused,
+            _ => {}
         }
         match (error.sqlite_error_code(), &error) {
             (Some(ErrorCode::DiskFull), _) => Self::DiskFull,

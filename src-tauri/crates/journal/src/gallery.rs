@@ -17,14 +17,18 @@ impl Journal {
         stretch: Option<&str>,
         limit: u32,
     ) -> Result<Vec<Run>> {
+        // Few entries hold a word even as JSON, and only those are taken apart.
         let sql = "
+            WITH words AS MATERIALIZED (
+              SELECT value, '%' || substr(json_quote(value), 2, min(length(value), 40)) || '%' AS as_json
+              FROM json_each(?4))
             SELECT * FROM runs r
             WHERE coalesce(mode = ?1, 1) AND coalesce(status = ?2, 1)
               AND (?6 IS NULL OR stretch = (SELECT id FROM stretches WHERE name = ?6))
               AND (NOT ?3 OR EXISTS (SELECT 1 FROM entries WHERE run = r.id AND +measured NOT NULL))
               AND NOT EXISTS (
-                SELECT 1 FROM json_each(?4) word WHERE word.value <> CAST(r.id AS TEXT) AND NOT EXISTS (
-                  SELECT 1 FROM entries WHERE run = r.id AND instr(lower(concat_ws(' ',
+                SELECT 1 FROM words word WHERE word.value <> CAST(r.id AS TEXT) AND NOT EXISTS (
+                  SELECT 1 FROM entries WHERE run = r.id AND body LIKE as_json AND instr(lower(concat_ws(' ',
                     body ->> 'text', body ->> 'script', body ->> 'reason', body ->> 'detail',
                     body ->> 'file', body ->> 'rule', body ->> 'name', body ->> 'evidence'
                   )), lower(word.value))))

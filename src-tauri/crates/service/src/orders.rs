@@ -50,6 +50,11 @@ impl Core {
         let _turn = self.turn.lock().await;
         self.housekeeping.finish().await;
         self.desk.alerts.flush().await;
+        // A process ends without closing the journal, which would have done this.
+        let journal = self.journal().clone();
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || journal.fold_log()).await {
+            tracing::warn!(%error, "the newest entries stay in the journal's log");
+        }
         stopped
     }
 

@@ -167,7 +167,10 @@ impl Core {
         drop(turn);
         self.desk.emit(Event::Activity(Activity::Idle));
         hand_back_unread();
-        let finished = finished.map_err(|error| failed(format!("{reply}\n{error}")))?;
+        let finished = finished.map_err(|error| match error.to_string() {
+            error if reply.contains(&error) => failed(&reply),
+            error => failed(format!("{reply}\n{error}")),
+        })?;
         tracing::info!(%run, %status, "a run ended");
         self.desk.emit(Event::Recovery(self.recovery()?));
         self.tidy_memory();

@@ -180,3 +180,24 @@ fn counts_of_runs_agree_with_the_runs_whichever_are_left_out() {
         }
     }
 }
+
+#[test]
+fn a_run_is_found_by_any_part_of_its_text_and_by_nothing_else() {
+    let journal = in_memory();
+    journal.append(Some(begin(&journal)), log(r#"Saved "Moiré" at 5% to C:\new_scans"#)).unwrap();
+    let finds = |word| journal.find_runs(&[word], (None, None), false, None, 9).unwrap().len() == 1;
+    for word in ["SAVED", "oiré", "\"Moiré\"", "5%", r"C:\new_scans", r":\n", "1"] {
+        assert!(finds(word), "{word}");
+    }
+    for word in ["kind", "S%d", "S_ved", r#"\""#] {
+        assert!(!finds(word), "{word}");
+    }
+}
+
+#[test]
+fn the_newest_loose_entries_come_with_the_number_of_all() {
+    let journal = in_memory();
+    begin(&journal);
+    let all = ["a", "b", "c"].map(|text| journal.append(None, log(text)).unwrap());
+    assert_eq!(journal.loose_entries(2).unwrap(), (all[1..].to_vec(), 3));
+}

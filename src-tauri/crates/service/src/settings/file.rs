@@ -2,8 +2,8 @@
 //! operator wrote them.
 
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -77,9 +77,8 @@ impl SettingsFile {
             // A lab may link several data folders to one file.
             let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
             let draft = target.with_extension("toml.new");
-            let mut file = File::create(&draft)?;
-            file.write_all(text.as_bytes())?;
-            file.sync_all()?;
+            let _ = fs::remove_file(&draft);
+            journal::write_new(&draft, text.as_bytes())?;
             fs::rename(draft, target)
         };
         write().map_err(|cause: io::Error| self.complaint(cause))
