@@ -1,27 +1,28 @@
 //! Input past each stated limit is refused, by a process that has too little memory to take it in.
 
 use std::fs::{self, File};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::{Desk, Done, finish};
 
 const CAP_KB: u32 = 400_000;
 
+impl Desk {
+    /// `limits` are commands of the shell.
+    pub fn limited(&self, limits: &str, args: &[&str]) -> Done {
+        let plain = self.command(args);
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("{limits}; exec \"$@\" --yes </dev/null"), "sh"]);
+        command.arg(plain.get_program()).args(plain.get_args()).current_dir(&self.0);
+        command.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        // Each thread's stack counts against a cap on memory.
+        command.env("TOKIO_WORKER_THREADS", "2").env("RAYON_NUM_THREADS", "2");
+        finish(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+    }
+}
+
 fn capped(desk: &Desk, args: &[&str]) -> Done {
-    let plain = desk.command(args);
-    let mut command = Command::new("sh");
-    command.args(["-c", &format!("ulimit -d {CAP_KB}; exec \"$@\" --yes </dev/null"), "sh"]);
-    command.arg(plain.get_program()).args(plain.get_args()).current_dir(&desk.0);
-    command.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    // Each thread's stack counts against the cap.
-    command.env("TOKIO_WORKER_THREADS", "2").env("RAYON_NUM_THREADS", "2");
-    finish(
-        command
-            .stdout(std::process::Stdio::piped())
-            .stderr(std::process::Stdio::piped())
-            .spawn()
-            .unwrap(),
-    )
+    desk.limited(&format!("ulimit -d {CAP_KB}"), args)
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The binary as a script meets it: arguments in; JSON lines and exit codes out.
 #![cfg(test)]
 
+#[cfg(target_os = "linux")]
+mod damage;
 mod gallery;
 mod kills;
 #[cfg(target_os = "linux")]
@@ -12,6 +14,7 @@ mod upgrade;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
@@ -124,6 +127,31 @@ fn without_the_models_an_import_is_found_by_its_words_and_recall_says_so() {
     writer.wait().unwrap();
     assert!(desk.0.path().join("copy/journal.db").exists());
     assert!(fs::read_to_string(desk.0.path().join("all.md")).unwrap().contains("Refilled"));
+}
+
+#[test]
+fn commands_that_need_no_model_reach_for_none() {
+    let desk = Desk::new();
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    hub.set_nonblocking(true).unwrap();
+    for line in [
+        &["rules", "add", WRAP][..],
+        &["say", "limit |bias| <= 2 V"],
+        &["say", "bias 0.5 V; log tip looks double"],
+        &["memory", "compress"],
+        &["memory", "context", "how is the tip?"],
+        &["memory", "stats"],
+        &["runs", "2"],
+        &["find", "double"],
+        &["report"],
+        &["export", "all.md"],
+        &["backup", "copy"],
+    ] {
+        let mut command = desk.command(&[line, &["--yes", "--model", "local"]].concat());
+        command.env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap()));
+        let done = finish(command.env("HF_HUB_DOWNLOAD_TIMEOUT", "1").spawn().unwrap());
+        assert!(done.code == 0 && hub.accept().is_err(), "{line:?}: {}", done.stderr);
+    }
 }
 
 #[test]

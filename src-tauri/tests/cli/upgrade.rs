@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::Desk;
 
-const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/release-0.1.0");
+const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli");
 
 fn copy(from: &Path, to: &Path) {
     if from.is_file() {
@@ -34,20 +34,38 @@ fn assert_kept(then: &Value, now: &Value, place: &str) {
     }
 }
 
-#[test]
-fn a_folder_of_the_first_release_answers_as_it_did_and_goes_on() {
-    let desk = Desk::new();
-    copy(&Path::new(RELEASE).join("data"), &desk.0.path().join("data"));
-    let answers = fs::read_to_string(Path::new(RELEASE).join("answers.json")).unwrap();
+/// A desk with the folder of that release, once it has given the answers that it gave then.
+fn opened(release: &str) -> Desk {
+    let (desk, release) = (Desk::new(), Path::new(RELEASES).join(format!("release-{release}")));
+    copy(&release.join("data"), &desk.0.path().join("data"));
+    let answers = fs::read_to_string(release.join("answers.json")).unwrap();
     for (command, then) in serde_json::from_str::<BTreeMap<String, Value>>(&answers).unwrap() {
         assert_kept(&then, &desk.json(&Vec::from_iter(command.split(' '))).into(), &command);
     }
     assert!(desk.run(&["recall", "etched"]).stdout.contains("sodium hydroxide"));
     assert_eq!(desk.json(&["memory", "stats"])[0]["budget_tokens"], 6000);
-    desk.json(&["inspect", "data/scans/run0001-001-simulated.sxm"]);
-    desk.json(&["inspect", "data/scans/run0002-001-simulated.dat"]);
-
+    for file in fs::read_dir(release.join("data/scans")).unwrap() {
+        desk.json(&["inspect", file.unwrap().path().to_str().unwrap()]);
+    }
     assert_eq!(desk.run(&["do", "bias 3 V", "--yes"]).code, 3, "its limit still binds");
+    desk
+}
+
+#[test]
+fn a_folder_of_the_first_release_answers_as_it_did_and_goes_on() {
+    let desk = opened("0.1.0");
     assert_eq!(desk.json(&["do", "bias 0.5 V"])[0]["run"], 8);
     assert_eq!(desk.json(&["memory", "undo"])[0]["runs"].as_array().unwrap().len(), 5);
+}
+
+#[test]
+fn a_folder_of_the_second_release_answers_as_it_did_and_goes_on() {
+    let desk = opened("0.2.0");
+    assert_eq!(desk.json(&["permit"])[0]["permission"], Value::Null, "it stays revoked");
+    assert_eq!(desk.json(&["start", "-p", "points", "--set", "bias=1 V"])[0]["run"], 11);
+    assert_eq!(desk.json(&["memory", "undo"])[0]["runs"].as_array().unwrap().len(), 8);
+    desk.json(&["report", "8", "-o", "report.html"]);
+    let report = fs::read_to_string(desk.0.path().join("report.html")).unwrap();
+    assert!(report.contains("run0008-002-simulated.dat"));
+    assert_eq!(desk.json(&["memory", "sleep", "--undo"])[0]["state"], "current");
 }
