@@ -127,6 +127,7 @@ impl Encoders {
             let weights = hub.fetch(published.weights(), report).await?;
             let build = move || {
                 let vocabulary = published.vocabulary().read(&vocabulary)?;
+                hub.check(published.weights())?;
                 let checkpoint = Checkpoint::open(&weights)?;
                 let (pieces, bert) = rayon::join(
                     || Pieces::new(&vocabulary, published.alphabet),

@@ -1,6 +1,7 @@
 //! Language models behind one trait: the embedded one and GGUF files on candle, and remote ones.
 
 mod briefing;
+mod checked;
 pub mod embedded;
 pub mod encoders;
 pub mod gguf;

@@ -10,9 +10,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use hf_hub::Cache;
-use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 
+use crate::checked::is_sound;
 use crate::hub::{Hub, HubError, Pinned, partial_beside};
 use crate::{Loading, embedded, encoders};
 
@@ -104,13 +104,4 @@ fn copy_if_sound(file: Pinned, source: &Path, target: &Path) -> io::Result<bool>
         partial.persist(target)?;
     }
     Ok(is_sound)
-}
-
-fn is_sound(file: Pinned, path: &Path) -> io::Result<bool> {
-    if !path.exists() {
-        return Ok(false);
-    }
-    let mut digest = Sha256::new();
-    io::copy(&mut File::open(path)?, &mut digest)?;
-    Ok(format!("{:x}", digest.finalize()) == file.sha256)
 }
