@@ -1,119 +1,150 @@
-"""Times the command line and MCP on a new data folder and on a year's worth.
+"""Times the command line, MCP and the window, on a new data folder and on a year's worth.
 
-    python benches/interfaces.py FOLDER [--runs 10000]
+    python benches/interfaces.py FOLDER
 
-FOLDER holds the two stores, which a second run uses again.
+FOLDER keeps the year's store, which a second run uses again. The two folders take turns, and
+each figure is a median: wall time, and in brackets CPU time.
 """
 
 import argparse
 import asyncio
-import random
+import os
+import resource
+import shutil
+import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import count
 from pathlib import Path
 from statistics import median
 
+import window
 from mcp import Client, StdioServerParameters
-from recall import Product, short_notes
+from recall import short_notes
+from year import Folder, a_year, work
 
-ROUNDS = 5
-QUESTION = "when did the tip look double?"
-NUMBERS = count(time.time_ns())
+QUESTION = "How heavy is Maple mica?"
+RUNS_A_DAY, NOTES_A_DAY = 30, 20
 
-
-def scripts(runs: int) -> Iterator[str]:
-    """Each leaves about twenty entries."""
-    chance = random.Random(1)
-    for note in short_notes(runs):
-        bias_mv, setpoint_pa = chance.randrange(200, 2000), chance.randrange(10, 90)
-        yield (
-            f"bias {bias_mv} mV; with setpoint {setpoint_pa} pA: move to 1 nm, 2 nm; "
-            f"move to 0 nm, 0 nm; frame size {chance.randrange(5, 90)} nm; read; "
-            f"log {note['text'].replace(';', ',')}"
-        )
+# What was timed, its wall time and its CPU time, in seconds.
+Sample = tuple[str, float, float | None]
 
 
-def median_ms(work: Callable[[], object], before: Callable[[], object]) -> float:
-    times = []
-    for _ in range(ROUNDS):
-        before()
+def new_notebook(folder: Folder) -> Path:
+    """Notes that the folder does not hold yet."""
+    known = folder.count("SELECT sum(entries) FROM sources")
+    notes = list(short_notes(known + NOTES_A_DAY))[known:]
+    file = folder.path / f"{time.strftime('%Y-%m-%d')}-{known}.md"
+    file.write_text("\n\n".join(note["text"] for note in notes), encoding="utf-8")
+    return file
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def command_line(folder: Folder) -> Iterator[Sample]:
+    """One day: its runs, its notebook, its sleep and its report."""
+
+    def timed(name: str, *args: str, model: str = "none") -> Sample:
+        started, cpu_s = time.perf_counter(), children_cpu_s()
+        folder.run(*args, model=model)
+        return name, time.perf_counter() - started, children_cpu_s() - cpu_s
+
+    yield timed("start: `rules`", "rules")
+    yield timed("say: a script", "say", "bias 0.5 V")
+    yield timed("say: words", "say", "Please set the bias to 0.4 V", model="local")
+    yield timed("compress", "memory", "compress")
+    work(folder, RUNS_A_DAY)
+    yield timed("import", "import", str(new_notebook(folder)))
+    yield timed("sleep", "memory", "sleep")
+    yield timed("recall", "recall", QUESTION)
+    yield timed("history: `runs 1`", "runs", "1")
+    yield timed("history: `find`", "find")
+    yield timed("history: `find` a word in no run", "find", "helium")
+    yield timed("history: `runs`, all of them", "runs")
+    yield timed("context for a message", "memory", "context", QUESTION)
+    yield timed("report: one run", "report", "1")
+    yield timed("report: the last night", "report")
+
+
+def over_mcp(folder: Folder) -> list[Sample]:
+    program, *args = folder.line("mcp", "--allow-act")
+    server = StdioServerParameters(command=program, args=args, env=dict(os.environ))
+
+    async def converse() -> list[Sample]:
         started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return 1000 * median(times)
-
-
-def command_line(product: Product) -> dict[str, float]:
-    run, scratch = product.command, product.folder.parent
-    notebook = scratch / "2026-05-07.md"
-
-    def one_more_run() -> None:
-        run("do", f"log checked the preamplifier, pass {next(NUMBERS)}")
-
-    def new_notebook() -> None:
-        notes = (
-            f"Refill {next(NUMBERS)} of the cryostat went well." for _ in range(20)
-        )
-        notebook.write_text("\n\n".join(notes), encoding="utf-8")
-
-    def timed(*args: str, before: Callable[[], object] = lambda: None) -> float:
-        return median_ms(lambda: run(*args), before)
-
-    page = scratch / "report.html"
-    return {
-        "start (`rules`)": timed("rules"),
-        "`say` a script": timed("say", "bias 0.5 V"),
-        "`memory compress`, one run": timed("memory", "compress", before=one_more_run),
-        "`memory context`": timed("memory", "context"),
-        "`runs`, all": timed("runs"),
-        "`runs 1`": timed("runs", "1"),
-        "`find`": timed("find", "preamplifier"),
-        "`report 1`": timed(
-            "report", "1", "-o", str(page), before=lambda: page.unlink(missing_ok=True)
-        ),
-        "`import`, 20 notes": timed("import", str(notebook), before=new_notebook),
-        "`recall`": timed("recall", QUESTION),
-    }
-
-
-async def over_mcp(product: Product) -> dict[str, float]:
-    options = ["--data", str(product.folder), "--instrument", "sim:max"]
-    server = StdioServerParameters(
-        command=str(product.binaries / "tipwright"),
-        args=[*options, "mcp", "--allow-act"],
-    )
-    figures = {}
-    async with Client(server) as client:
-        for tool, arguments in [
-            ("act", {"script": "bias 0.5 V"}),
-            ("history", {"runs": "last 3"}),
-            ("recall", {"query": QUESTION}),
-        ]:
-            times = []
-            for _ in range(ROUNDS):
+        async with Client(server) as client:
+            await client.list_tools()
+            samples: list[Sample] = [("start", time.perf_counter() - started, None)]
+            for name, tool, arguments in [
+                ("history", "history", {"runs": "last 3"}),
+                ("recall: the first", "recall", {"query": QUESTION}),
+                ("recall: later ones", "recall", {"query": QUESTION}),
+                ("say: `act`", "act", {"script": "bias 0.5 V"}),
+            ]:
                 started = time.perf_counter()
-                assert not (await client.call_tool(tool, arguments)).is_error
-                times.append(time.perf_counter() - started)
-            figures[f"MCP `{tool}`"] = 1000 * median(times)
-    return figures
+                assert not (await client.call_tool(tool, arguments)).is_error, name
+                samples.append((name, time.perf_counter() - started, None))
+        return samples
+
+    return asyncio.run(converse())
+
+
+def in_the_window(folder: Folder) -> list[Sample]:
+    times = window.one_round(folder, QUESTION, new_notebook(folder))
+    return [(name, wall_s, None) for name, wall_s in times.items()]
+
+
+Interface = Callable[[Folder], Iterator[Sample] | list[Sample]]
+INTERFACES: dict[str, Interface] = {
+    "command": command_line,
+    "mcp": over_mcp,
+    "window": in_the_window,
+}
+
+
+def cell(samples: list[Sample]) -> str:
+    cpu_s = [cpu_s for _, _, cpu_s in samples if cpu_s is not None]
+    wall = f"{1000 * median(wall_s for _, wall_s, _ in samples):,.0f}"
+    return f"{wall} ({1000 * median(cpu_s):,.0f})" if cpu_s else wall
+
+
+def compare(name: str, first_run: Folder, year: Folder, rounds: int) -> None:
+    rows: dict[str, tuple[list[Sample], list[Sample]]] = defaultdict(lambda: ([], []))
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory(dir=year.path.parent) as place:
+            new = Folder(year.binaries, Path(place, "new"))
+            shutil.copytree(first_run.path, new.path)
+            for column, folder in enumerate([new, year]):
+                for sample in INTERFACES[name](folder):
+                    rows[sample[0]][column].append(sample)
+    print(f"\n| {name}, ms, at load {os.getloadavg()[0]:.1f} | New | A year |")
+    for what, columns in rows.items():
+        print(f"| {what} | {' | '.join(map(cell, columns))} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=10_000)
     parser.add_argument("--binaries", type=Path, default=Path("target/release"))
+    parser.add_argument("--runs", type=int, default=10_000)
+    parser.add_argument("--entries", type=int, default=200_000)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", choices=INTERFACES, nargs="+", default=INTERFACES)
     args = parser.parse_args()
-    columns = []
-    for runs in (1, args.runs):
-        product = Product(args.binaries, args.folder / f"runs-{runs}")
-        if not product.folder.exists():
-            product.command("say", "-", lines=scripts(runs))
-        print(product.command("memory", "stats")[0], flush=True)
-        columns.append(command_line(product) | asyncio.run(over_mcp(product)))
-    for work, new_ms in columns[0].items():
-        print(f"| {work} | {new_ms:.0f} ms | {columns[1][work]:.0f} ms |")
+    # Waiting threads spin, which would count as work.
+    os.environ.update(CANDLE_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+    year = a_year(args.binaries.resolve(), args.folder, args.runs, args.entries)
+    with tempfile.TemporaryDirectory() as place:
+        first_run = Folder(year.binaries, Path(place, "new"))
+        work(first_run, 1)
+        # The first use of a model downloads or prepares it.
+        first_run.run("say", "What is the bias?", model="local")
+        first_run.run("memory", "sleep")
+        for name in args.only:
+            compare(name, first_run, year, args.rounds)
 
 
 if __name__ == "__main__":
