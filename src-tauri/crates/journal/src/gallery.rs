@@ -46,15 +46,13 @@ impl Journal {
         Ok(found.unwrap_or_default())
     }
 
-    /// The outcomes that saved the newest `limit` scans on an instrument, and as many other files.
+    /// The outcomes that saved the newest `limit` scans on an instrument, and as many spectra.
     /// Oldest first.
     pub fn last_measurements(&self, instrument: &str, limit: u32) -> Result<Vec<Match>> {
-        let sql = select_entries!(
-            "WHERE e.kind = 'outcome' AND e.instrument = ? AND (e.measured = 'scan') = ?
-             ORDER BY e.id DESC LIMIT ?"
-        );
-        let mut found = self.select_matches(sql, params![instrument, true, limit])?;
-        found.extend(self.select_matches(sql, params![instrument, false, limit])?);
+        let sql =
+            select_entries!("WHERE e.instrument = ? AND e.measured = ? ORDER BY e.id DESC LIMIT ?");
+        let mut found = self.select_matches(sql, params![instrument, "scan", limit])?;
+        found.extend(self.select_matches(sql, params![instrument, "spectrum", limit])?);
         found.sort_by_key(|found| found.entry.id);
         Ok(found)
     }
@@ -65,7 +63,7 @@ impl Journal {
         instrument: &str,
         since: EntryId,
     ) -> Result<Option<EntryId>> {
-        let sql = "SELECT max(id) FROM entries
+        let sql = "SELECT max(id) FROM entries INDEXED BY changes_of_ground
                    WHERE kind IN ('intent', 'declaration') AND instrument = ? AND id > ?
                      AND (body ->> '$.action.coarse.direction' NOT LIKE 'z%' OR body ->> 'subject' = 'sample')";
         let id: Option<u32> =
