@@ -11,8 +11,12 @@ use scenarios::{Rig, Setup, get};
 async fn a_backup_is_a_data_folder_and_nothing_is_overwritten() {
     let rig = Rig::with(Setup { on_disk: true, ..Setup::default() });
     let run = rig.run("frame size 10 nm pixels 16; scan").await.run;
-    let files =
-        [("profiles/gauge.toml", true), ("reports/night.html", true), ("webhook.secret", false)];
+    let files = [
+        ("profiles/gauge.toml", true),
+        ("reports/night.html", true),
+        ("red-panda-COM3.toml", true),
+        ("webhook.secret", false),
+    ];
     for (name, _) in files {
         let file = rig.folder.path().join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();

@@ -69,6 +69,7 @@ struct Item {
     reference: Option<String>,
     speaker: String,
     text: String,
+    caveat: Option<String>,
     simulated: bool,
 }
 
@@ -186,7 +187,8 @@ fn kind(file: &Path) -> Option<Kind> {
 fn within_limits(items: Vec<Item>) -> Result<Vec<Item>, Problem> {
     let is_too_long = |item: &&Item| {
         let labels = [&item.thread, &item.speaker].into_iter().chain(&item.reference);
-        item.text.len() > MOST_ENTRY_BYTES || labels.map(String::len).max() > Some(MOST_LABEL_BYTES)
+        let bytes = item.text.len() + item.caveat.as_ref().map_or(0, String::len);
+        bytes > MOST_ENTRY_BYTES || labels.map(String::len).max() > Some(MOST_LABEL_BYTES)
     };
     match items.iter().find(is_too_long) {
         Some(item) => Err(Problem::Line(
@@ -267,6 +269,7 @@ fn entries(mut items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
                 source: stamp.path.clone(),
                 simulated,
                 is_time_guessed: Some(item.is_time_guessed || at.is_none()),
+                caveat: item.caveat,
             },
         }
     };

@@ -154,6 +154,9 @@ pub enum Body {
         /// Its source gave no date. `None` if version 0.1.0 imported it, which did not record that.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         is_time_guessed: Option<bool>,
+        /// What had become of it in the data folder that exported it, such as a correction.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        caveat: Option<String>,
     },
 }
 

@@ -19,6 +19,8 @@ use crate::errors::{failed, usage};
 
 /// Each is polled on a thread of its own.
 const MOST_DEVICES: usize = 32;
+/// Of the files in the data folder that hold what a Red Panda cannot report.
+pub(crate) const RED_PANDA_PREFIX: &str = "red-panda-";
 
 #[derive(Default)]
 pub struct Shelf {
@@ -75,7 +77,7 @@ impl Core {
     pub(crate) async fn red_panda(&self, port: &str) -> Result<RedPanda, Error> {
         let calibration = self.parts.settings.red_panda.map(|settings| settings.0);
         let name: String = port.chars().filter(char::is_ascii_alphanumeric).collect();
-        let notebook = self.journal().folder().join(format!("red-panda-{name}.toml"));
+        let notebook = self.journal().folder().join(format!("{RED_PANDA_PREFIX}{name}.toml"));
         RedPanda::connect(port, calibration, Some(notebook), self.parts.clock.clone())
             .await
             .map_err(|error| failed(format!("No microscope: {error}.")))

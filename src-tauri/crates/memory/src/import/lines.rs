@@ -36,6 +36,7 @@ fn item(line: usize, json: &str) -> Result<Item, String> {
         reference: field(&object, &["ref", "id"])?,
         speaker: field(&object, &["speaker", "role", "author"])?.unwrap_or_default(),
         text: field(&object, &["text", "content"])?.ok_or("it has no `text`")?,
+        caveat: field(&object, &["caveat"])?.filter(|it| !it.trim().is_empty()),
         simulated: flag("simulated")?,
         is_time_guessed: flag("time_guessed")?,
         exported_as: exported_as.and_then(|id| id.try_into().ok()).map(EntryId),

@@ -5,6 +5,7 @@ use journal::dates;
 
 use super::when::{self, When};
 use super::{Item, MOST_ENTRIES, MOST_LABEL_BYTES, Problem};
+use crate::export::CAVEAT_START;
 
 /// A paragraph that has grown this long ends with its line, so that the models read all of it.
 const LONG_NOTE_BYTES: usize = 600;
@@ -98,6 +99,13 @@ impl Notebook<'_> {
     fn end_note(&mut self) {
         self.has_body = false;
         let Some((line, text)) = self.note.take() else { return };
+        if let (Some(caveat), Some(last)) = (text.strip_prefix(CAVEAT_START), self.items.last_mut())
+            && last.text.ends_with("```")
+            && last.caveat.is_none()
+        {
+            last.caveat = Some(caveat.trim_end().into());
+            return;
+        }
         let day = self.at.map(|at| at.date().to_string()).unwrap_or_default();
         self.items.push(Item {
             line,

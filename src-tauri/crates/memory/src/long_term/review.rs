@@ -2,7 +2,7 @@
 
 use api::{MemoView, MemoryStages};
 use journal::dates::day_of;
-use record::{Entry, Memo, MemoId, MemoState, RunId};
+use record::{Body, Entry, Memo, MemoId, MemoState, RunId};
 
 use crate::text::{distinct, one_line};
 use crate::{Memory, Result};
@@ -10,6 +10,8 @@ use crate::{Memory, Result};
 const MOST_SHOWN: u32 = 50;
 const MOST_QUOTED_BYTES: usize = 200;
 const MOST_NOTES: usize = 3;
+/// Room for the longest that an export writes.
+const MOST_IMPORTED_CAVEAT_BYTES: usize = 2000;
 
 impl Memory {
     pub const MOST_MEMO_BYTES: usize = super::short_term::MOST_MEMO_BYTES;
@@ -51,6 +53,9 @@ impl Memory {
 
     /// What must be said beside a journal entry that no longer holds in full.
     pub fn caveat(&self, entry: &Entry) -> Result<Option<String>> {
+        if let Body::Imported { caveat: Some(caveat), .. } = &entry.body {
+            return Ok(Some(one_line(caveat, MOST_IMPORTED_CAVEAT_BYTES)));
+        }
         let Some(run) = entry.run else {
             return self.caveat_of(self.journal.outdated_memos_of_entry(entry.id)?);
         };

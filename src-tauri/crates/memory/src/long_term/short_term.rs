@@ -61,10 +61,13 @@ impl Sleeper {
         Ok(true)
     }
 
-    /// One for each statement, and one for what the run did. A model's words are never a source.
+    /// One for each statement, and one for what the run did. A model's words are never a source,
+    /// nor is what an export marks as outdated.
     fn drafts(&self, turn: &Turn) -> Result<Vec<Draft>> {
         let Turn { entry, dropped, topic, .. } = turn;
-        if matches!(&entry.body, Body::Imported { speaker, .. } if is_machine(speaker.trim())) {
+        if let Body::Imported { speaker, caveat, .. } = &entry.body
+            && (is_machine(speaker.trim()) || caveat.is_some())
+        {
             return Ok(Vec::new());
         }
         let run = entry.run.map(|run| self.journal.run(run)).transpose()?.flatten();

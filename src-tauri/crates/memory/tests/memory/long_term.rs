@@ -432,6 +432,22 @@ async fn an_export_says_what_was_put_right_and_brings_nothing_back() {
 }
 
 #[tokio::test]
+async fn what_was_put_right_does_not_come_back_as_a_fact_in_another_folder() {
+    let bench = Bench::after_saying(&[GOLD, "The tip is tungsten."]);
+    bench.sleep(None).await;
+    bench.memory.correct(MemoId(1), "The sample is Au(100).").unwrap();
+    for (name, format) in [("a.jsonl", ExportFormat::JsonLines), ("a.md", ExportFormat::Markdown)] {
+        let elsewhere = Bench::after_saying(&[]);
+        elsewhere.import(name, &bench.export(format));
+        elsewhere.sleep(None).await;
+        let said = Vec::from_iter(elsewhere.memos().into_iter().map(|memo| memo.words)).join(" ");
+        assert!(said.contains("tungsten") && !said.contains("Au(111)"), "{name}: {said}");
+        let hits = elsewhere.memory.recall("Au(111)", 1, &unwatched()).await.unwrap().hits;
+        assert!(hits[0].caveat.as_ref().unwrap().contains("Au(100)"), "{name}: {hits:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_memo_bears_the_day_of_this_time_zone() {
     if is_in_the_far_west(Path::new("unused")) {
         let bench = Bench::after_saying(&[GOLD, SILICON]);

@@ -31,6 +31,13 @@ fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
     if settings.try_exists()? {
         fs::copy(settings, SettingsFile::of(to).path)?;
     }
+    for file in fs::read_dir(from)? {
+        let name = file?.file_name();
+        let text = name.to_string_lossy();
+        if text.starts_with(devices::RED_PANDA_PREFIX) && text.ends_with(".toml") {
+            fs::copy(from.join(&name), to.join(&name))?;
+        }
+    }
     for folder in FOLDERS {
         let (from, to) = (from.join(folder), to.join(folder));
         if from.try_exists()? {
