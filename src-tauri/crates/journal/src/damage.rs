@@ -11,7 +11,7 @@ use crate::database::FILE;
 use crate::{Error, Result};
 
 const LOG: &str = "journal.db-wal";
-/// The log's layout is that of <https://sqlite.org/fileformat.html#walformat>.
+/// The log is a header and then frames, each of 24 bytes and a page.
 const HEADER_BYTES: usize = 32;
 const FRAME_BYTES: usize = 24 + 4096;
 

@@ -11,6 +11,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
 use crate::lock::NoWriter;
+use crate::pin::Pin;
 use crate::{Error, Result, damage};
 
 pub(crate) const FILE: &str = "journal.db";
@@ -42,6 +43,8 @@ pub(crate) struct Database {
     idle_readers: Mutex<Vec<Connection>>,
     writer: Option<Mutex<Connection>>,
     waiting_writes: AtomicUsize,
+    /// After the connections, whose locks closing it would undo.
+    pin: Option<Pin>,
 }
 
 impl Database {
@@ -62,7 +65,9 @@ impl Database {
         db.pragma_update(None, "synchronous", "full")?;
         db.pragma_update(None, "fullfsync", true)?;
         migrate(&mut db)?;
-        Ok(Self::new(Some(path), Some(db)))
+        let mut database = Self::new(Some(path.clone()), Some(db));
+        database.pin = Pin::take(&path);
+        Ok(database)
     }
 
     pub fn open_read_only(folder: &Path) -> Result<Self> {
@@ -80,7 +85,8 @@ impl Database {
 
     fn new(path: Option<PathBuf>, writer: Option<Connection>) -> Self {
         let writer = writer.map(Mutex::new);
-        Self { path, idle_readers: Mutex::default(), writer, waiting_writes: AtomicUsize::new(0) }
+        let (idle_readers, waiting_writes) = Default::default();
+        Self { path, idle_readers, writer, waiting_writes, pin: None }
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -129,6 +135,12 @@ impl Database {
         let value = transact(&mut db, TransactionBehavior::Deferred, read);
         self.idle_readers.lock().push(db);
         value
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        self.pin.iter().for_each(Pin::release);
     }
 }
 

@@ -17,6 +17,7 @@ mod imports;
 mod kept;
 mod lock;
 mod memos;
+mod pin;
 mod revisions;
 mod rules;
 mod runs;

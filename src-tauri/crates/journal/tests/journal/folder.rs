@@ -73,6 +73,19 @@ fn a_probing_reader_never_turns_a_writer_away() {
     assert!(failures.is_empty(), "{failures:?}");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_dialog_that_peeks_into_the_folder_leaves_the_index_of_the_log_in_use() {
+    use std::os::unix::fs::MetadataExt;
+
+    let folder = tempdir().unwrap();
+    let _journal = open(&folder).unwrap();
+    let index = folder.path().join("journal.db-shm");
+    fs::read(&index).unwrap();
+    let in_use = format!(":{} 128 128", index.metadata().unwrap().ino());
+    assert!(fs::read_to_string("/proc/locks").unwrap().contains(&in_use));
+}
+
 #[test]
 fn a_read_does_not_wait_for_a_write() {
     let folder = folder_with_a_run();
