@@ -34,7 +34,8 @@ def new_notebook(folder: Folder) -> Path:
     """Notes that the folder does not hold yet."""
     known = folder.count("SELECT sum(entries) FROM sources")
     notes = list(short_notes(known + NOTES_A_DAY))[known:]
-    file = folder.path / f"{time.strftime('%Y-%m-%d')}-{known}.md"
+    file = folder.path / "notebooks" / f"{time.strftime('%Y-%m-%d')}-{known}.md"
+    file.parent.mkdir(exist_ok=True)
     file.write_text("\n\n".join(note["text"] for note in notes), encoding="utf-8")
     return file
 
