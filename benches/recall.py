@@ -25,7 +25,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-STAGES = ["words", "glossary", "meaning", "context", "dates", "speakers"]
+STAGES = ["reranking", "words", "glossary", "meaning", "context", "dates", "speakers"]
 
 DATA = Path(__file__).parent / "data"
 NAMES = "Alder Birch Cedar Hazel Juniper Larch Maple Poplar Rowan Willow".split()  # noqa: SIM905
@@ -97,8 +97,11 @@ def locomo_turns(conversation: Any) -> Iterator[dict[str, str]]:
             yield {**place, "speaker": turn["speaker"], "text": turn["text"] + picture}
 
 
-def locomo(binaries: Path, folder: Path, file: Path) -> None:
-    variants = [[], ["reranking"], *(["reranking", stage] for stage in STAGES)]
+def locomo(binaries: Path, folder: Path, file: Path, off: list[str] | None) -> None:
+    variants = [
+        [],
+        *(["reranking", stage] for stage in (STAGES if off is None else off)),
+    ]
     scores: list[list[list[float]]] = [[] for _ in variants]
     for sample in json.loads(file.read_bytes()):
         turns = list(locomo_turns(sample["conversation"]))
@@ -133,7 +136,7 @@ def locomo(binaries: Path, folder: Path, file: Path) -> None:
         )
 
 
-def planted(binaries: Path, folder: Path, file: Path) -> None:
+def planted(binaries: Path, folder: Path, file: Path, off: list[str]) -> None:
     chance, facts = random.Random(1), read_facts(file)
     names = NAMES[: 200 // len(facts)]
     pairs = [(name, fact) for name in names for fact in facts]
@@ -163,7 +166,7 @@ def planted(binaries: Path, folder: Path, file: Path) -> None:
         product.command("memory", "compress")
         product.command("memory", "sleep")
     with closing(Probe(product)) as probe:
-        for without in ([], ["glossary"], ["reranking"], ["meaning"]):
+        for without in [[], *([stage] for stage in off)]:
             missed = []
             for note, asked in notes:
                 hits = probe("recall", text=asked, without=without)["answer"][:5]
@@ -173,6 +176,8 @@ def planted(binaries: Path, folder: Path, file: Path) -> None:
             print(f"off {without}: {found} of {len(notes)} in the top 5, word for word")
             if missed and not without:
                 print(*missed, sep="\n")
+        tokens = max(probe("context", text=it)["answer"] for _, it in notes[::10])
+        print(f"the largest context for every tenth question: {tokens} tokens")
 
 
 def short_notes(count: int) -> Iterator[dict[str, str]]:
@@ -267,15 +272,17 @@ def main() -> None:
     parser.add_argument("file", type=Path, nargs="?", help="conversations or facts")
     parser.add_argument("--binaries", type=Path, default=Path("target/release"))
     parser.add_argument("--entries", type=int, default=200_000)
+    parser.add_argument("--off", nargs="*", help="the stages to go without, in turn")
     args = parser.parse_args()
     if args.benchmark == "scale":
         scale(args.binaries, args.folder, args.entries)
     elif not args.file:
         parser.error(f"{args.benchmark} needs a file")
     elif args.benchmark == "planted":
-        planted(args.binaries, args.folder, args.file)
+        off = ["glossary", "reranking", "meaning"] if args.off is None else args.off
+        planted(args.binaries, args.folder, args.file, off)
     else:
-        locomo(args.binaries, args.folder, args.file)
+        locomo(args.binaries, args.folder, args.file, args.off)
 
 
 if __name__ == "__main__":

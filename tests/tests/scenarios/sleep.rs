@@ -71,7 +71,7 @@ async fn an_idle_bench_sleeps_by_itself_and_not_before() {
         encoders.embedder(&drop),
         encoders.reranker(&drop),
         encoders.filter(&drop),
-        encoders.entailer(&drop)
+        encoders.judge(&drop)
     )
     .unwrap();
     tokio::time::pause();

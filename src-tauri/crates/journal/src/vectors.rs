@@ -70,11 +70,13 @@ impl Journal {
         self.read(|db| db.all(sql, [after.0, limit], blob))
     }
 
-    /// Those of these entries, and of all entries after `after`.
-    pub fn vectors(&self, ids: &[u32], after: EntryId) -> Result<Vec<Blob>> {
-        let sql = "SELECT * FROM vectors WHERE entry IN (SELECT value FROM json_each(?))
-                   UNION ALL SELECT * FROM vectors WHERE entry > ?";
-        self.read(|db| db.all(sql, params![serde_json::json!(ids).to_string(), after.0], blob))
+    pub fn vectors(&self, ids: &[u32]) -> Result<Vec<Blob>> {
+        let sql = "SELECT * FROM vectors WHERE entry IN (SELECT value FROM json_each(?))";
+        self.read(|db| db.all(sql, [serde_json::json!(ids).to_string()], blob))
+    }
+
+    pub fn vectors_after(&self, entry: EntryId) -> Result<Vec<Blob>> {
+        self.read(|db| db.all("SELECT * FROM vectors WHERE entry > ?", [entry.0], blob))
     }
 }
 

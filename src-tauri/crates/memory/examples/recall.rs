@@ -44,6 +44,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
                     without.iter().map(|it| it.parse()).collect::<Result<_, _>>()?;
                 json!(memory.recall_without(&without, text, 10, &unwatched()).await?.hits)
             }
+            "context" => {
+                let context = memory.context_for(text)?;
+                json!(tiktoken_rs::cl100k_base_singleton().count_ordinary(&context))
+            }
             "embed" => json!(encoders.embedder(&|_| {}).await?.embed_queries(&[text])?.concat()),
             "nearest" => {
                 let vector: Vec<f32> = serde_json::from_value(job["vector"].clone())?;

@@ -17,14 +17,21 @@ use spm::{Clock, Seconds, Timestamp};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: stages facts FILE | batches FILE.jsonl | topics DEV.json TEST.json";
+const USAGE: &str =
+    "usage: stages facts FILE [--each] | batches FILE.jsonl | topics DEV.json TEST.json";
 const BUDGET_TOKENS: u32 = 8000;
+const VARIANTS: [(&str, Stages); 3] = [
+    ("all stages", Stages::ALL),
+    ("no filter, no topics", Stages { filter: false, topics: false, ..Stages::ALL }),
+    ("no update", Stages { update: false, topics: false, ..Stages::ALL }),
+];
 
 #[tokio::main]
 async fn main() -> Result {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["facts", file] => facts(&std::fs::read_to_string(file)?).await,
+        ["facts", file] => facts(&std::fs::read_to_string(file)?, &VARIANTS[..1]).await,
+        ["facts", file, "--each"] => facts(&std::fs::read_to_string(file)?, &VARIANTS).await,
         ["batches", file] => batches(Path::new(file)).await,
         ["topics", dev, test] => boundaries(dev, test).await,
         _ => Err(USAGE.into()),
@@ -54,16 +61,12 @@ fn tokens(text: &str) -> usize {
 }
 
 /// All the first statements, a sleep, all the second ones, a sleep, and then each question.
-async fn facts(file: &str) -> Result {
+async fn facts(file: &str, variants: &[(&str, Stages)]) -> Result {
     let rows = file.lines().filter(|line| !line.starts_with('#'));
     let rows: Vec<Vec<&str>> = rows.map(|line| line.split(" | ").collect()).collect();
     let plain = |text: &str| text.replace(['{', '}'], "");
     let encoders = Encoders::new();
-    for (name, stages) in [
-        ("all stages", Stages::ALL),
-        ("no filter, no topics", Stages { filter: false, topics: false, ..Stages::ALL }),
-        ("no update", Stages { update: false, topics: false, ..Stages::ALL }),
-    ] {
+    for &(name, stages) in variants {
         let (journal, memory) = open(&encoders)?;
         for column in [1, 2] {
             for row in &rows {

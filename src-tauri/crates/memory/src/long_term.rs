@@ -4,16 +4,12 @@
 //! Every stage keeps its buffer in the journal and moves it on in one transaction, so the work can
 //! be dropped at any moment and taken up by another process.
 
-mod claim;
-mod judge;
 mod kinds;
-mod lexicon;
 mod relevant;
 mod review;
 mod sensory;
 mod short_term;
 mod sleep;
-mod stance;
 pub(crate) mod terms;
 pub mod topics;
 mod update;

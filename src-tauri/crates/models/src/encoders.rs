@@ -1,4 +1,4 @@
-//! The BERT models behind memory: the embedder, the reranker, the entailer and the LLMLingua-2 filter.
+//! The BERT models behind memory: the embedder, the reranker, the judge and the LLMLingua-2 filter.
 //!
 //! They share one encoder. Its calls are synchronous and keep the cores busy, so make them from a
 //! blocking thread. A text's result does not depend on the texts that come with it.
@@ -8,15 +8,17 @@ mod bert;
 mod catalogue;
 mod checkpoint;
 mod embedder;
-mod entailer;
 mod filter;
+mod judge;
 mod linear;
 mod norm;
 mod pieces;
+mod question;
 mod reranker;
 #[cfg(test)]
 mod tests;
 mod topics;
+mod tuning;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,8 +32,8 @@ pub use self::catalogue::EmbeddingModel;
 use self::catalogue::Published;
 use self::checkpoint::Checkpoint;
 pub use self::embedder::Embedder;
-pub use self::entailer::Entailer;
 pub use self::filter::{Filter, ScoredWord};
+pub use self::judge::Judge;
 pub(crate) use self::linear::Linear;
 pub use self::linear::Precision;
 use self::pieces::Pieces;
@@ -69,7 +71,7 @@ pub struct Encoders {
     hub: Option<Hub>,
     embedder: Arc<OnceCell<Arc<Embedder>>>,
     reranker: Arc<OnceCell<Arc<Reranker>>>,
-    entailer: Arc<OnceCell<Arc<Entailer>>>,
+    judge: Arc<OnceCell<Arc<Judge>>>,
     filter: Arc<OnceCell<Arc<Filter>>>,
 }
 
@@ -88,7 +90,7 @@ impl Encoders {
         report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<Arc<Embedder>, ModelError> {
         let recipe = self.embedding.recipe();
-        let finish = move |pieces, bert| Ok(Embedder::new(pieces, bert, recipe));
+        let finish = move |pieces, bert| Embedder::new(pieces, bert, recipe);
         self.load(&self.embedder, &recipe.published, report, finish).await
     }
 
@@ -99,11 +101,11 @@ impl Encoders {
         self.load(&self.reranker, &catalogue::RERANKER, report, Reranker::new).await
     }
 
-    pub async fn entailer(
+    pub async fn judge(
         &self,
         report: &(dyn Fn(Loading) + Send + Sync),
-    ) -> Result<Arc<Entailer>, ModelError> {
-        self.load(&self.entailer, &catalogue::ENTAILER, report, Entailer::new).await
+    ) -> Result<Arc<Judge>, ModelError> {
+        self.load(&self.judge, &catalogue::JUDGE, report, Judge::new).await
     }
 
     pub async fn filter(
@@ -128,7 +130,7 @@ impl Encoders {
             let build = move || {
                 let vocabulary = published.vocabulary().read(&vocabulary)?;
                 hub.check(published.weights())?;
-                let checkpoint = Checkpoint::open(&weights)?;
+                let checkpoint = Checkpoint::open(&weights)?.tuned(published.tuning)?;
                 let (pieces, bert) = rayon::join(
                     || Pieces::new(&vocabulary, published.alphabet),
                     || Bert::load(checkpoint, published.shape, precision),
@@ -146,7 +148,7 @@ pub(crate) fn files() -> impl Iterator<Item = Pinned> {
     let models = [
         &EmbeddingModel::default().recipe().published,
         &catalogue::RERANKER,
-        &catalogue::ENTAILER,
+        &catalogue::JUDGE,
         &catalogue::FILTER,
     ];
     models.into_iter().flat_map(|model| [model.vocabulary(), model.weights()])

@@ -72,6 +72,11 @@ impl Contrast {
         Self { query_dot_mean: dot(&query, &mean), mean_dot_mean: dot(&mean, &mean), mean, query }
     }
 
+    /// The query as seen from the middle, which is what to draw up a [`shortlist`] with.
+    pub fn direction(&self) -> &[f32] {
+        &self.query
+    }
+
     /// In proportion to the cosine.
     pub fn score(&self, stored: &[u8]) -> f32 {
         let length_squared = 1.0 - 2.0 * cosine(&self.mean, stored) + self.mean_dot_mean;

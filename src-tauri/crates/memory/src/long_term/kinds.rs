@@ -1,4 +1,4 @@
-//! Tells a standing fact from news of a change, from a measurement and from mere talk.
+//! Tells a fact, or news of its change, from a measurement and from mere talk.
 //!
 //! A ridge regression on a sentence's embedding and its words, fitted to `examples.txt` at load.
 
@@ -10,7 +10,6 @@ use record::MemoKind;
 use script::prose;
 
 use super::sleep::Result;
-use super::stance::announces_a_decision;
 use super::terms::bare;
 use super::vectors::matrix;
 
@@ -22,45 +21,8 @@ const RIDGE: f64 = 0.5;
 const SOLVER_STEPS: usize = 40;
 /// Talk leaves no memo, so a sentence must clearly be talk.
 const TALK_MARGIN: f32 = 0.15;
-/// A closer call is left to the comparison of two sentences, which sees the scores of both.
+/// A closer call is left to the judge, which reads two sentences together.
 const MEASUREMENT_MARGIN: f32 = 0.25;
-
-/// Each is near 1 for a sentence of that kind, and near 0 for any other.
-#[derive(Clone, Copy, Debug)]
-pub struct Scores {
-    fact: f32,
-    change: f32,
-    measurement: f32,
-    talk: f32,
-    novelty: f32,
-}
-
-impl Scores {
-    /// `None` for a request, a question or small talk, unless a quantity would be lost with it.
-    pub fn kind(self, sentence: &str) -> Option<MemoKind> {
-        let is_talk = self.talk > (self.fact + self.change).max(self.measurement) + TALK_MARGIN;
-        if is_talk && prose::quantities(sentence).is_empty() {
-            return None;
-        }
-        let is_measurement = self.standing() < -MEASUREMENT_MARGIN;
-        Some(if is_measurement { MemoKind::Measurement } else { MemoKind::Fact })
-    }
-
-    /// Above 0 if it says how something is, and below if it reports what was measured.
-    pub fn standing(self) -> f32 {
-        self.fact + self.change - self.measurement
-    }
-
-    /// Above 0 if it says how something is, and below if it is talk or an opinion.
-    pub fn substance(self) -> f32 {
-        self.fact + self.change - self.talk
-    }
-
-    /// Above 0 if it reads as news of a change.
-    pub fn novelty(self) -> f32 {
-        self.novelty
-    }
-}
 
 pub struct Sorter {
     vocabulary: HashMap<String, usize>,
@@ -83,20 +45,30 @@ impl Sorter {
         Ok(Self { vocabulary, weights: rows.t()?.matmul(&shares)? })
     }
 
-    /// A second measurement says "now" as readily as a change does, so that word counts towards
-    /// the novelty alone.
-    pub fn score(&self, embedder: &Embedder, sentence: &str, vector: &[f32]) -> Result<Scores> {
-        let whole = self.score_as_it_is(sentence, vector)?;
-        let Some(plain) = without_now(sentence) else { return Ok(whole) };
-        let vector = embedder.embed_queries(&[plain.as_str()])?.concat();
-        Ok(Scores { novelty: whole.novelty, ..self.score_as_it_is(&plain, &vector)? })
+    /// `None` for a request, a question or small talk, unless a quantity would be lost with it.
+    pub fn kind(
+        &self,
+        embedder: &Embedder,
+        sentence: &str,
+        vector: &[f32],
+    ) -> Result<Option<MemoKind>> {
+        // A second measurement says "now" as readily as a change does.
+        let scores = match without_now(sentence) {
+            Some(plain) => self.scores(&plain, &embedder.embed_queries(&[&plain])?.concat())?,
+            None => self.scores(sentence, vector)?,
+        };
+        let (fact, measurement, talk) = (scores[0] + scores[1], scores[2], scores[3]);
+        if talk > fact.max(measurement) + TALK_MARGIN && prose::quantities(sentence).is_empty() {
+            return Ok(None);
+        }
+        let is_measurement = measurement > fact + MEASUREMENT_MARGIN;
+        Ok(Some(if is_measurement { MemoKind::Measurement } else { MemoKind::Fact }))
     }
 
-    fn score_as_it_is(&self, sentence: &str, vector: &[f32]) -> Result<Scores> {
+    /// For each label, near 1 if the sentence is of that kind and near 0 if it is not.
+    fn scores(&self, sentence: &str, vector: &[f32]) -> Result<Vec<f32>> {
         let row = matrix([features(&self.vocabulary, sentence, vector)].iter())?;
-        let scores: Vec<f32> = row.matmul(&self.weights)?.squeeze(0)?.to_vec1()?;
-        let (fact, change) = (scores[0], scores[1]);
-        Ok(Scores { fact, change, measurement: scores[2], talk: scores[3], novelty: change - fact })
+        Ok(row.matmul(&self.weights)?.squeeze(0)?.to_vec1()?)
     }
 }
 
@@ -104,7 +76,7 @@ impl Sorter {
 fn without_now(sentence: &str) -> Option<String> {
     let is_now = |word: &&str| bare(word).eq_ignore_ascii_case("now");
     let (nows, rest): (Vec<_>, Vec<_>) = sentence.split_whitespace().partition(is_now);
-    (!nows.is_empty() && !announces_a_decision(sentence)).then(|| rest.join(" "))
+    (!nows.is_empty() && !sentence.to_lowercase().contains("from now on")).then(|| rest.join(" "))
 }
 
 /// All numbers count as one word.

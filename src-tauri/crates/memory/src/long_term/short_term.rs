@@ -49,8 +49,8 @@ impl Sleeper {
         let mut memos = Vec::new();
         for (Draft { mut memo, is_sentence }, vector) in drafts.into_iter().zip(vectors) {
             if is_sentence {
-                let scores = self.sorter.score(&self.embedder, &memo.words, &vector)?;
-                let Some(kind) = scores.kind(&memo.words) else { continue };
+                let kind = self.sorter.kind(&self.embedder, &memo.words, &vector)?;
+                let Some(kind) = kind else { continue };
                 (memo.kind, memo.tries) = (kind, TRIES);
             }
             memos.push((memo, vector));

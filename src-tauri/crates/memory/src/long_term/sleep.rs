@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use api::{Progress, SleepReport};
 use journal::{Backlog, Journal};
-use models::encoders::{Embedder, Entailer, Filter, Reranker};
+use models::encoders::{Embedder, Filter, Judge};
 use models::{Model, ModelError};
 use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard};
 use tokio::task::{JoinError, spawn_blocking};
@@ -70,10 +70,9 @@ impl Sleeping {
 pub(super) struct Sleeper {
     pub journal: Journal,
     pub embedder: Arc<Embedder>,
-    pub reranker: Arc<Reranker>,
     pub filter: Option<Arc<Filter>>,
     /// Without it, new facts wait to be compared.
-    pub entailer: Option<Arc<Entailer>>,
+    pub judge: Option<Arc<Judge>>,
     pub sorter: Arc<Sorter>,
     pub stages: Stages,
     pub update: Option<Update>,
@@ -120,7 +119,6 @@ impl Memory {
         let encoders = self.encoders.as_ref().ok_or(SleepError::NoEncoders)?;
         let loading = downloading(show);
         let embedder = encoders.embedder(&loading).await?;
-        let reranker = encoders.reranker(&loading).await?;
         let (mut filter, mut report) = (None, SleepReport::default());
         if (backlog.unread || backlog.buffered) && (stages.filter || stages.topics) {
             match encoders.filter(&loading).await {
@@ -128,10 +126,10 @@ impl Memory {
                 Err(error) => report.warnings.push(format!("Nothing was filtered: {error}")),
             }
         }
-        let mut entailer = None;
+        let mut judge = None;
         if stages.update {
-            match encoders.entailer(&loading).await {
-                Ok(loaded) => entailer = Some(loaded),
+            match encoders.judge(&loading).await {
+                Ok(loaded) => judge = Some(loaded),
                 Err(error) => report.warnings.push(format!("No facts were compared: {error}")),
             }
         }
@@ -142,9 +140,8 @@ impl Memory {
         Ok(Sleeper {
             journal,
             embedder,
-            reranker,
             filter,
-            entailer,
+            judge,
             sorter,
             stages,
             update: None,

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use script::prose::{self, Form};
-use spm::Unit;
 use unicode_segmentation::UnicodeSegmentation;
 
 pub const FUNCTION_WORDS: &str = "a about also am an and are as at be because been being but by can \
@@ -21,8 +20,7 @@ pub enum Kind {
     Word,
     /// It has a capital or a digit where a word would not: `PtIr`, `Si(111)`, `Tuesday`.
     Name,
-    /// With its unit, if that is one that the instrument knows.
-    Number(Option<Unit>),
+    Number,
 }
 
 #[derive(Clone, Debug)]
@@ -31,8 +29,6 @@ pub struct Term {
     /// The same for `0.5 V` and `500 mV`, and for `pump` and `Pumps`.
     pub key: String,
     pub kind: Kind,
-    /// No function word stands between it and the term before.
-    pub is_joined: bool,
 }
 
 pub fn among(word: &str, list: &str) -> bool {
@@ -74,7 +70,7 @@ pub fn terms(sentence: &str) -> Vec<Term> {
     mentions.retain(|mention| mention.form != Form::Implied);
 
     let mut terms: Vec<Term> = Vec::new();
-    let (mut is_joined, mut wants_unit) = (false, false);
+    let mut wants_unit = false;
     for (place, span) in words(sentence).enumerate() {
         if terms.last().is_some_and(|last| last.span.end > span.start) {
             continue;
@@ -101,12 +97,10 @@ pub fn terms(sentence: &str) -> Vec<Term> {
             let quantity =
                 mention.and_then(|mention| Some((mention, mention.quantities().next()?)));
             let (end, key, kind) = match quantity {
-                Some((mention, quantity)) => {
-                    (mention.span.end, quantity.to_string(), Kind::Number(mention.unit))
-                }
+                Some((mention, quantity)) => (mention.span.end, quantity.to_string(), Kind::Number),
                 None if mention.is_some() || word.starts_with(|c: char| c.is_ascii_digit()) => {
                     wants_unit = word.len() == span.len();
-                    (span.end, word.to_lowercase(), Kind::Number(None))
+                    (span.end, word.to_lowercase(), Kind::Number)
                 }
                 None => {
                     let is_name = has_capital || word.contains(|c: char| c.is_ascii_digit());
@@ -114,11 +108,55 @@ pub fn terms(sentence: &str) -> Vec<Term> {
                     (span.end, stem, if is_name { Kind::Name } else { Kind::Word })
                 }
             };
-            terms.push(Term { span: span.start..end.max(span.end), key, kind, is_joined });
+            terms.push(Term { span: span.start..end.max(span.end), key, kind });
         }
-        is_joined = is_telling;
     }
     terms
+}
+
+/// The same words in the same order, apart from articles, "now" and how a quantity is spelt.
+pub fn are_alike(a: &str, b: &str) -> bool {
+    let own = wording(a);
+    !own.is_empty() && own == wording(b)
+}
+
+/// Both say what something is, as "The sample is Au(111)" and "The sample is now Si(111)".
+pub fn differ_in_a_closing_value(a: &str, b: &str) -> bool {
+    let frame = |text: &str| {
+        let (mut words, last) = (wording(text), terms(text).pop()?);
+        let is_value = |word: &String| match last.kind {
+            Kind::Word => false,
+            Kind::Name => word == bare(&text[last.span.clone()]),
+            Kind::Number => *word == last.key,
+        };
+        words.pop().filter(is_value)?;
+        words.iter().any(|word| among(word, "is are")).then_some(words)
+    };
+    frame(a).is_some_and(|own| Some(own) == frame(b))
+}
+
+/// Some telling word, other than a number, is in both.
+pub fn share_a_word(a: &str, b: &str) -> bool {
+    let others = terms(b);
+    let is_shared = |term: &Term| others.iter().any(|other| other.key == term.key);
+    terms(a).iter().any(|term| term.kind != Kind::Number && is_shared(term))
+}
+
+fn wording(text: &str) -> Vec<String> {
+    let terms = terms(text);
+    let spelt = words(text).filter_map(|span| {
+        let word = bare(&text[span.clone()]);
+        let term = terms.get(terms.partition_point(|term| term.span.end <= span.start));
+        match term.filter(|term| term.span.start <= span.start) {
+            Some(Term { kind: Kind::Number, key, span: whole }) => {
+                (whole.start == span.start).then(|| key.clone())
+            }
+            // As "CO" is not "Co", nor crucible "A" an article.
+            Some(Term { kind: Kind::Name, .. }) => Some(word.to_owned()),
+            _ => (!word.is_empty() && !among(word, "the a an now")).then(|| word.to_lowercase()),
+        }
+    });
+    spelt.collect()
 }
 
 /// Only function words follow.

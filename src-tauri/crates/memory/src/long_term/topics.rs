@@ -143,7 +143,7 @@ fn thread(turn: &Turn) -> Option<(&str, &str)> {
 /// The words that come up most.
 fn title(texts: &[&str]) -> String {
     let words = texts.iter().flat_map(|text| {
-        let terms = terms::terms(text).into_iter().filter(|it| !matches!(it.kind, Kind::Number(_)));
+        let terms = terms::terms(text).into_iter().filter(|it| it.kind != Kind::Number);
         terms.map(|term| match (term.kind, bare(&text[term.span])) {
             (Kind::Word, word) => word.to_lowercase(),
             (_, name) => name.to_owned(),

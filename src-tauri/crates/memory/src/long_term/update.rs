@@ -1,12 +1,11 @@
 //! The sleep-time update: each new fact is compared with the current facts that are most like it.
 
 use journal::Revision;
-use models::encoders::Entailer;
-use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin};
+use models::encoders::Judge;
+use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin, Subject};
 
-use super::claim::Claim;
-use super::judge::Statement;
 use super::sleep::{Result, Sleeper};
+use super::terms::{are_alike, differ_in_a_closing_value, share_a_word};
 use super::vectors::{matrix, nearest};
 
 const FACTS_A_STEP: u32 = 16;
@@ -14,6 +13,12 @@ const FACTS_A_STEP: u32 = 16;
 const MOST_FACTS_COMPARED: usize = 10_000;
 const LEAST_SIMILARITY: f32 = 0.82;
 const CANDIDATES: usize = 4;
+/// The judge's log-odds must pass this, since a doubtful pair had better both stay.
+const LEAST_ODDS: f32 = 3.0;
+/// Where only the closing name or number differs, the subject at least is beyond doubt.
+const LEAST_ODDS_IF_RESTATED: f32 = 1.75;
+/// News is mostly of one thing, so beside the likeliest fact another must pass this.
+const LEAST_ODDS_OF_A_SECOND: f32 = 4.5;
 
 /// What one sleep keeps between its steps.
 pub struct Update {
@@ -24,14 +29,14 @@ pub struct Update {
 
 struct Fact {
     memo: Memo,
-    statement: Statement,
     /// Its file gave no date, so it may be far older than its time says.
     is_time_guessed: bool,
+    declares: Option<Subject>,
 }
 
 impl Sleeper {
     pub(super) fn compare(&mut self) -> Result<bool> {
-        let Some(entailer) = self.entailer.clone() else { return Ok(false) };
+        let Some(judge) = self.judge.clone() else { return Ok(false) };
         let memos = self.journal.uncompared_memos(FACTS_A_STEP)?;
         if memos.is_empty() {
             return Ok(false);
@@ -53,7 +58,7 @@ impl Sleeper {
         pool.extend(new.map(|(_, fact)| fact.clone()));
 
         let revisions =
-            if pool.len() > known { self.revisions(&entailer, &pool, known)? } else { Vec::new() };
+            if pool.len() > known { self.revisions(&judge, &pool, known)? } else { Vec::new() };
         self.journal.revise_memos(number, &compared, &revisions)?;
         pool.retain(|(id, _)| revisions.iter().all(|revision| revision.memo != *id));
         let repeated = revisions.iter().filter(|it| it.state == MemoState::Repeated).count();
@@ -72,7 +77,7 @@ impl Sleeper {
     /// Compares each fact from `known` on with those before it in the pool.
     fn revisions(
         &self,
-        entailer: &Entailer,
+        judge: &Judge,
         pool: &[(MemoId, Vec<f32>)],
         known: usize,
     ) -> Result<Vec<Revision>> {
@@ -80,86 +85,35 @@ impl Sleeper {
         let near = nearest(&all.narrow(0, known, pool.len() - known)?, &all, LEAST_SIMILARITY)?;
         let mut revisions: Vec<Revision> = Vec::new();
         for (place, near) in (known..).zip(near) {
-            let new = self.fact(self.journal.memo(pool[place].0)?, &pool[place].1)?;
+            let new = self.fact(self.journal.memo(pool[place].0)?)?;
             let mut candidates = Vec::new();
             let earlier = near.into_iter().filter(|&other| other < place).map(|other| &pool[other]);
             let current = earlier.filter(|(id, _)| revisions.iter().all(|it| it.memo != *id));
             // Those of other voices are passed over, but not without end.
-            for (id, vector) in current.take(CANDIDATES * 4) {
+            for (id, _) in current.take(CANDIDATES * 4) {
                 let memo = self.journal.memo(*id)?;
                 if memo.state == MemoState::Current && is_one_voice(&memo.origin, &new.memo.origin)
                 {
-                    candidates.push(self.fact(memo, vector)?);
+                    candidates.push(self.fact(memo)?);
                 }
                 if candidates.len() == CANDIDATES {
                     break;
                 }
             }
-            revisions.extend(self.decide(entailer, &new, &candidates)?);
+            revisions.extend(decide(judge, &new, &candidates)?);
         }
         Ok(revisions)
     }
 
-    /// An imported fact can be older than those that memory already holds, so either may yield.
-    fn decide(
-        &self,
-        entailer: &Entailer,
-        new: &Fact,
-        candidates: &[Fact],
-    ) -> Result<Vec<Revision>> {
-        let revision = |older: &Fact, state, newer: &Fact| Revision {
-            memo: older.memo.id,
-            state,
-            successor: newer.memo.id,
+    fn fact(&self, memo: Memo) -> Result<Fact> {
+        let body = self.journal.matches(&[memo.origin.entry])?.pop().map(|it| it.entry.body);
+        let is_time_guessed =
+            matches!(body, Some(Body::Imported { is_time_guessed: Some(true), .. }));
+        let declares = match body {
+            Some(Body::Declaration { subject, .. }) => Some(subject),
+            _ => None,
         };
-        let (mut revisions, mut yielding, mut own_fate) = (Vec::new(), Vec::new(), None);
-        for other in candidates {
-            let is_news = other.order() < new.order();
-            let (older, newer) = if is_news { (other, new) } else { (new, other) };
-            if newer.is_time_guessed && !older.is_time_guessed {
-                continue;
-            }
-            let (state, odds) = if older.statement.claim.repeats(&newer.statement.claim) {
-                (MemoState::Repeated, None)
-            } else if newer.is_time_guessed || older.memo.origin.entry == newer.memo.origin.entry {
-                continue;
-            } else {
-                let odds = older.statement.odds_of_yielding_to(
-                    &newer.statement,
-                    &self.reranker,
-                    entailer,
-                )?;
-                let Some(odds) = odds else { continue };
-                (MemoState::Superseded, Some(odds))
-            };
-            match (is_news, odds) {
-                (true, Some(odds)) => yielding.push((odds, other)),
-                (true, None) => revisions.push(revision(other, state, new)),
-                (false, _) => own_fate = own_fate.or(Some(revision(new, state, other))),
-            }
-        }
-        // Only the likeliest yields, together with any that gave the same value in other words.
-        // What merely repeats a fact is no news, and supersedes nothing.
-        let likeliest = yielding.iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        if let Some(&(_, best)) = likeliest.filter(|_| revisions.is_empty()) {
-            let outdated = yielding.iter().filter(|(_, other)| {
-                other.memo.id == best.memo.id
-                    || (best.statement.claim)
-                        .shares_a_value_with(&other.statement.claim, &new.statement.claim)
-            });
-            revisions
-                .extend(outdated.map(|(_, other)| revision(other, MemoState::Superseded, new)));
-        }
-        revisions.extend(own_fate);
-        Ok(revisions)
-    }
-
-    fn fact(&self, memo: Memo, vector: &[f32]) -> Result<Fact> {
-        let scores = self.sorter.score(&self.embedder, &memo.words, vector)?;
-        let statement = Statement { claim: Claim::new(&memo.words), scores };
-        let is_time_guessed = (self.journal.matches(&[memo.origin.entry])?.iter())
-            .any(|it| matches!(it.entry.body, Body::Imported { is_time_guessed: Some(true), .. }));
-        Ok(Fact { memo, statement, is_time_guessed })
+        Ok(Fact { memo, is_time_guessed, declares })
     }
 }
 
@@ -168,6 +122,66 @@ impl Fact {
     fn order(&self) -> impl Ord {
         (self.memo.origin.at, self.memo.origin.entry, self.memo.id)
     }
+
+    fn repeats(&self, older: &Self) -> bool {
+        (older.is_time_guessed || !self.is_time_guessed)
+            && are_alike(&older.memo.words, &self.memo.words)
+    }
+
+    /// `None` unless they are good enough.
+    fn odds_of_replacing(&self, older: &Self, judge: &Judge) -> Result<Option<f32>> {
+        let (old, new) = (&older.memo, &self.memo);
+        if self.is_time_guessed
+            || old.origin.entry == new.origin.entry
+            || !share_a_word(&old.words, &new.words)
+        {
+            return Ok(None);
+        }
+        if let (Some(subject), Some(other)) = (older.declares, self.declares) {
+            return Ok((subject == other).then_some(f32::INFINITY));
+        }
+        let odds = judge.odds_of_replacing(&old.words, &new.words)?;
+        let is_restated = differ_in_a_closing_value(&old.words, &new.words);
+        let least = if is_restated { LEAST_ODDS_IF_RESTATED } else { LEAST_ODDS };
+        Ok((odds > least).then_some(odds))
+    }
+}
+
+/// An imported fact can be older than those that memory already holds, so either may yield.
+fn decide(judge: &Judge, new: &Fact, candidates: &[Fact]) -> Result<Vec<Revision>> {
+    let revision = |older: &Fact, state, newer: &Fact| Revision {
+        memo: older.memo.id,
+        state,
+        successor: newer.memo.id,
+    };
+    let (mut revisions, mut outdated, mut own_fate) = (Vec::new(), Vec::new(), None);
+    for other in candidates {
+        let is_news = other.order() < new.order();
+        let (older, newer) = if is_news { (other, new) } else { (new, other) };
+        if newer.repeats(older) {
+            let repeat = revision(older, MemoState::Repeated, newer);
+            if is_news {
+                revisions.push(repeat);
+            } else {
+                own_fate = own_fate.or(Some(repeat));
+            }
+        } else if let Some(odds) = newer.odds_of_replacing(older, judge)? {
+            let change = revision(older, MemoState::Superseded, newer);
+            if is_news {
+                outdated.push((odds, change));
+            } else {
+                own_fate = own_fate.or(Some(change));
+            }
+        }
+    }
+    // What merely repeats a fact is no news, and supersedes nothing.
+    if revisions.is_empty() {
+        let best = outdated.iter().map(|(odds, _)| *odds).fold(f32::MIN, f32::max);
+        outdated.retain(|(odds, _)| *odds >= best.min(LEAST_ODDS_OF_A_SECOND));
+        revisions.extend(outdated.into_iter().map(|(_, change)| change));
+    }
+    revisions.extend(own_fate);
+    Ok(revisions)
 }
 
 /// What holds on the simulator says nothing of the microscope, nor one person's "I" of another's.

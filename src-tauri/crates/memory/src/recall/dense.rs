@@ -34,12 +34,12 @@ pub struct Nearest {
 }
 
 impl Sketches {
-    /// The vectors of the scan's favourites, and those that no sketch stands for yet.
-    fn shortlist(&mut self, journal: &Journal, query: &[f32], count: usize) -> Result<Vec<Blob>> {
+    /// Reads the newer sketches, and returns the vectors that none stands for yet.
+    fn catch_up(&mut self, journal: &Journal) -> Result<Vec<Blob>> {
         loop {
             let newer = journal.sketches(EntryId(self.last_entry), SKETCHES_PER_READ)?;
             if newer.is_empty() {
-                break;
+                return journal.vectors_after(EntryId(self.last_entry));
             }
             for (last_entry, bytes) in newer {
                 let damaged = || Error::Damaged("its index of meanings is cut short".into());
@@ -47,15 +47,21 @@ impl Sketches {
                 self.last_entry = last_entry.0;
             }
         }
+    }
+
+    /// The vectors of the scan's favourites.
+    fn shortlist(&self, journal: &Journal, query: &[f32], count: usize) -> Result<Vec<Blob>> {
         let ids = sketch::shortlist(&self.loaded, query, LEAST_SHORTLIST.max(OVERSAMPLING * count));
-        journal.vectors(&ids, EntryId(self.last_entry))
+        journal.vectors(&ids)
     }
 }
 
 impl Memory {
     /// The `count` embedded entries nearest to a unit vector, with their cosines, best first.
     pub fn nearest(&self, query: &[f32], count: usize) -> Result<Vec<(EntryId, f32)>> {
-        let vectors = self.sketches.lock().shortlist(&self.journal, query, count)?;
+        let mut sketches = self.sketches.lock();
+        let mut vectors = sketches.catch_up(&self.journal)?;
+        vectors.extend(sketches.shortlist(&self.journal, query, count)?);
         let mut nearest = best(&vectors, |vector| sketch::cosine(query, vector), count);
         nearest.truncate(count);
         Ok(nearest)
@@ -67,15 +73,16 @@ impl Memory {
         text: &str,
         count: usize,
     ) -> Result<Nearest> {
-        let query = embedder.embed_queries(&[text]).map_err(fault)?.concat();
+        let query = embedder.embed_question(text).map_err(fault)?;
         let (_, last_embedded) = self.journal.last_and_last_embedded()?;
         let fresh = self.journal.newest_to_embed(last_embedded, FRESH_ENTRIES)?;
         let unseen = fresh.get(FRESH_ENTRIES as usize - 1).map(|it| (last_embedded, it.entry.id));
         let mut vectors = embed(embedder, &fresh)?;
         let mut sketches = self.sketches.lock();
-        vectors.extend(sketches.shortlist(&self.journal, &query, count)?);
-        let others = vectors.iter().filter(|(entry, _)| entry.0 > sketches.last_entry);
-        let contrast = Contrast::new(&sketches.loaded, others.map(|(_, it)| it.as_slice()), &query);
+        vectors.extend(sketches.catch_up(&self.journal)?);
+        let others = vectors.iter().map(|(_, vector)| vector.as_slice());
+        let contrast = Contrast::new(&sketches.loaded, others, &query);
+        vectors.extend(sketches.shortlist(&self.journal, contrast.direction(), count)?);
         Ok(Nearest { entries: best(&vectors, |vector| contrast.score(vector), count), unseen })
     }
 }

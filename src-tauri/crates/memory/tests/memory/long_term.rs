@@ -1,4 +1,4 @@
-//! The three stages, with the real filter, embedder and reranker.
+//! The three stages, with the real filter, embedder and judge.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -7,7 +7,7 @@ use api::SleepReport;
 use memory::{Depth, ExportFormat, Memory, Stages, unwatched};
 use models::Model;
 use models::encoders::Encoders;
-use record::{Body, Memo, MemoId, MemoKind, MemoState, Mode, Wording};
+use record::{Body, Memo, MemoId, MemoKind, MemoState, Mode, Subject, Wording};
 use spm::{Action, Volts};
 
 use crate::bench::{Bench, LESSON, is_in_the_far_west, tokens};
@@ -376,6 +376,39 @@ async fn the_same_sentence_with_another_name_or_setting_supersedes() {
         ["The chamber has a LEED.", "The chamber has a QMS."],
     ];
     assert_eq!(Bench::replaced_of(&pairs).await, [pairs[0][0], pairs[1][0]]);
+}
+
+#[tokio::test]
+async fn a_change_in_other_words_supersedes() {
+    let pairs = [
+        ["The goniometer is locked at 30 degrees.", "I turned the goniometer to 45 degrees."],
+        ["Noemi looks after the plasma cleaner.", "The plasma cleaner is Hugo's job from today."],
+        ["The crimping tool is in the loft.", "I moved the crimping tool to the blue crate."],
+    ];
+    assert_eq!(Bench::replaced_of(&pairs).await, pairs.map(|[older, _]| older));
+}
+
+#[tokio::test]
+async fn a_declaration_supersedes_the_last_of_its_subject_whatever_the_names() {
+    let mut bench = Bench::after_saying(&[]);
+    for (subject, name) in
+        [(Subject::Sample, "B7"), (Subject::Tip, "B7"), (Subject::Sample, "fresh")]
+    {
+        bench.begin(Mode::Agent, &format!("{subject} {name}"));
+        bench.append(Body::Declaration { subject, name: name.into() });
+        bench.finish("Done.");
+    }
+    bench.sleep(None).await;
+    assert_eq!(bench.states(), "superseded current current");
+}
+
+#[tokio::test]
+async fn a_question_in_other_words_passes_over_vague_notes() {
+    let answer = "Wafer Q2 tips the scales at 412 mg.";
+    let vague = ["Wafer Q2 is nice.", "Wafer Q2 looks okay.", "Wafer Q2 is here.", answer];
+    let bench = Bench::after_saying(&vague);
+    let hits = bench.memory.recall("How heavy is wafer Q2?", 1, &unwatched()).await.unwrap().hits;
+    assert_eq!(hits[0].text, answer);
 }
 
 #[tokio::test]

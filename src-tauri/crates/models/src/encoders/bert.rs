@@ -24,18 +24,14 @@ pub struct Shape {
     pub width: usize,
 }
 
-pub struct Sequence {
-    ids: Vec<u32>,
-    /// Where the second text of a pair begins.
-    second: usize,
-}
+/// Each piece's id and segment.
+pub struct Sequence(pub Vec<(u32, u8)>);
 
 impl Sequence {
     /// Cut to [`MAX_POSITIONS`].
     pub fn single(pieces: &[u32]) -> Self {
-        let mut ids = [&[CLS], pieces, &[SEP]].concat();
-        ids.truncate(MAX_POSITIONS);
-        Self { second: ids.len(), ids }
+        let ids = [&[CLS], pieces, &[SEP]].concat();
+        Self(ids.into_iter().take(MAX_POSITIONS).map(|id| (id, 0)).collect())
     }
 
     /// Cut to [`MAX_POSITIONS`], from the end of the longer text.
@@ -43,15 +39,9 @@ impl Sequence {
         let room = MAX_POSITIONS - 3;
         let first = &first[..first.len().min((room / 2).max(room.saturating_sub(second.len())))];
         let second = &second[..second.len().min(room - first.len())];
-        Self { ids: [&[CLS], first, &[SEP], second, &[SEP]].concat(), second: first.len() + 2 }
-    }
-
-    /// RoBERTa has marks of its own, and one segment. The texts must fit.
-    pub fn roberta_pair(first: &[u32], second: &[u32]) -> Self {
-        const START: u32 = 0;
-        const END: u32 = 2;
-        let ids = [&[START], first, &[END, END], second, &[END]].concat();
-        Self { second: ids.len(), ids }
+        let mut pair = Self::single(first);
+        pair.0.extend(second.iter().chain(&[SEP]).map(|&id| (id, 1)));
+        pair
     }
 }
 
@@ -153,12 +143,12 @@ impl Bert {
         let (mut words, mut places, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         for sequence in batch {
             let start = words.len() / width;
-            spans.push(start..start + sequence.ids.len());
-            words.resize(words.len() + sequence.ids.len() * width, 0.0);
+            spans.push(start..start + sequence.0.len());
+            words.resize(words.len() + sequence.0.len() * width, 0.0);
             let rows = words[start * width..].chunks_mut(width).zip(self.positions.chunks(width));
-            for (index, (&id, (word, position))) in sequence.ids.iter().zip(rows).enumerate() {
+            for (&(id, segment), (word, position)) in sequence.0.iter().zip(rows) {
                 self.checkpoint.read_row(&self.words, id, word)?;
-                let segment = &self.segments[usize::from(index >= sequence.second) * width..];
+                let segment = &self.segments[usize::from(segment) * width..];
                 places.extend(position.iter().zip(segment).map(|(a, b)| a + b));
             }
         }
@@ -174,7 +164,7 @@ fn batches(mut sequences: &[Sequence]) -> Vec<&[Sequence]> {
     while !sequences.is_empty() {
         let mut pieces = 0;
         let fitting = sequences.iter().take_while(|sequence| {
-            pieces += sequence.ids.len();
+            pieces += sequence.0.len();
             pieces <= BATCH_PIECES
         });
         let (batch, rest) = sequences.split_at(fitting.count().max(1));

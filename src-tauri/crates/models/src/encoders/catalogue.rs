@@ -13,6 +13,7 @@ pub struct Published {
     weights_sha256: &'static str,
     pub alphabet: Alphabet,
     pub shape: Shape,
+    pub tuning: Option<&'static [u8]>,
 }
 
 impl Published {
@@ -65,6 +66,7 @@ const E5_SMALL: Recipe = Recipe {
         weights_sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
         alphabet: Alphabet::Uncased,
         shape: Shape { layers: 12, heads: 12, width: 384 },
+        tuning: Some(include_bytes!("../../tuned/questions.safetensors")),
     },
     query_prefix: "query: ",
     passage_prefix: "passage: ",
@@ -79,6 +81,7 @@ const MINI_LM: Recipe = Recipe {
         weights_sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
         alphabet: Alphabet::Uncased,
         shape: Shape { layers: 6, heads: 12, width: 384 },
+        tuning: None,
     },
     query_prefix: "",
     passage_prefix: "",
@@ -92,16 +95,18 @@ pub const RERANKER: Published = Published {
     weights_sha256: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     alphabet: Alphabet::Uncased,
     shape: Shape { layers: 6, heads: 12, width: 384 },
+    tuning: None,
 };
 
 /// A RoBERTa. Its layer norm's larger epsilon makes no difference at eight bits.
-pub const ENTAILER: Published = Published {
+pub const JUDGE: Published = Published {
     repo: "cross-encoder/nli-MiniLM2-L6-H768",
     revision: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     vocabulary_sha256: "82139106e603ee4e1d5bc99d056ccbed5a92bc24848b1b5a7137c26e00d0dbf6",
     weights_sha256: "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
     alphabet: Alphabet::Bytes,
     shape: Shape { layers: 6, heads: 12, width: 768 },
+    tuning: Some(include_bytes!("../../tuned/judge.safetensors")),
 };
 
 pub const FILTER: Published = Published {
@@ -111,4 +116,5 @@ pub const FILTER: Published = Published {
     weights_sha256: "22b9ecde52fec5c97e8c54a293be768727df95a81c6c8dccb03f262a50c58324",
     alphabet: Alphabet::Cased,
     shape: Shape { layers: 12, heads: 12, width: 768 },
+    tuning: None,
 };

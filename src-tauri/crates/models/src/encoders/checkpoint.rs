@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 
+use super::tuning::Tuning;
 use crate::hub::HubError;
 
 pub struct Checkpoint {
@@ -16,6 +17,7 @@ pub struct Checkpoint {
     file: Mutex<File>,
     tensors: Metadata,
     data_start: u64,
+    tuning: Option<Tuning>,
 }
 
 /// Where a tensor's bytes lie in the file.
@@ -34,7 +36,12 @@ impl Checkpoint {
         if data_start + tensors.data_len() as u64 != file_bytes {
             return Err(damaged());
         }
-        Ok(Self { path: path.into(), file: Mutex::new(file), tensors, data_start })
+        Ok(Self { path: path.into(), file: Mutex::new(file), tensors, data_start, tuning: None })
+    }
+
+    /// [`Self::read`] then gives the tuned values.
+    pub fn tuned(self, tuning: Option<&'static [u8]>) -> super::Result<Self> {
+        Ok(Self { tuning: tuning.map(Tuning::new).transpose()?, ..self })
     }
 
     /// Models with a head keep the encoder's tensors under a prefix, which `name` leaves out.
@@ -47,12 +54,21 @@ impl Checkpoint {
     }
 
     /// The elements of the named tensors, one tensor after another.
-    pub fn read(&self, names: impl IntoIterator<Item = String>) -> Result<Vec<f32>, HubError> {
+    pub fn read(&self, names: impl IntoIterator<Item = String>) -> super::Result<Vec<f32>> {
         let mut values = Vec::new();
         for name in names {
+            if let Some(tuning) = &self.tuning
+                && let Some(own) = tuning.own(&name)?
+            {
+                values.extend(own);
+                continue;
+            }
             let (stored, start) = (self.find(&name)?, values.len());
             values.resize(start + (stored.0.end - stored.0.start) as usize / size_of::<f32>(), 0.0);
             self.read_row(&stored, 0, &mut values[start..])?;
+            if let Some(tuning) = &self.tuning {
+                tuning.adapt(&name, &mut values[start..])?;
+            }
         }
         Ok(values)
     }

@@ -34,16 +34,17 @@ async fn the_reranker_prefers_the_answer_and_takes_any_text() {
 }
 
 #[tokio::test]
-async fn the_entailer_agrees_with_pytorch_and_takes_any_text() {
-    let entailer = Encoders::new().entailer(&|_| {}).await.unwrap();
+async fn the_judge_agrees_with_pytorch_and_takes_any_text() {
+    let judge = Encoders::new().judge(&|_| {}).await.unwrap();
     let odds = [
-        ("Tom's login is tbecker.", "Sofia's login is sgarcia."),
-        ("I've put in a new sample, MoS2.", "The sample is graphite."),
+        ("Sofia's login is sgarcia.", "Tom's login is tbecker."),
+        ("The pumps run at 50 µA.", "We've turned the pump down to 20 µA."),
     ];
-    let odds = odds.map(|(premise, claim)| entailer.contradiction(premise, claim).unwrap());
-    assert_close(&odds, &[5.6, -5.0], 0.3);
+    let odds = odds.map(|(older, newer)| judge.odds_of_replacing(older, newer).unwrap());
+    assert_close(&odds, &[-5.32, 4.45], 0.3);
     let long = "µ </s> tip ".repeat(1000);
-    assert!(entailer.contradiction(&long, &long).unwrap().is_finite());
+    assert!(judge.odds_of_replacing(&long, &long).unwrap().is_finite());
+    assert!(judge.odds_of_replacing("", " ").unwrap().is_finite());
 }
 
 #[tokio::test]
