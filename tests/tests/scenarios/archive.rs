@@ -15,6 +15,7 @@ async fn a_backup_is_a_data_folder_and_nothing_is_overwritten() {
         ("profiles/gauge.toml", true),
         ("reports/night.html", true),
         ("red-panda-COM3.toml", true),
+        ("revoked-sim", true),
         ("webhook.secret", false),
     ];
     for (name, _) in files {

@@ -21,7 +21,7 @@ type Checksum = [u32; 2];
 pub(crate) fn check(folder: &Path) -> Result<()> {
     let log = folder.join(LOG);
     let damage = match (size(&folder.join(FILE))?, size(&log)?) {
-        (Some(0), _) => "it is empty".into(),
+        (Some(0), _) => "it is empty (if nothing was ever recorded here, delete it)".into(),
         (None, Some(1..)) => format!("only its log, {LOG}, is there"),
         (_, Some(1..)) if has_a_gap(&log).map_err(Error::file(&log))? => {
             format!("its newest entries, in {LOG}, cannot be read")

@@ -27,7 +27,7 @@ pub enum Error {
     Foreign(PathBuf),
     #[error(
         "The journal ({file} in the data folder) is damaged and has been left as it is: {0}. \
-         Restore it from a backup, or choose another folder with --data.",
+         Put a backup in place of the whole data folder, or choose another folder with --data.",
         file = crate::database::FILE
     )]
     Damaged(String),
@@ -37,6 +37,10 @@ pub enum Error {
     DiskFull,
     #[error("The journal cannot be written: a quota is used up, or the disk is failing.")]
     DiskRefused,
+    #[error(
+        "The journal cannot be opened, because its folder is read-only or a write to it was cut off. Copy the folder somewhere writable, and start Tipwright on the copy."
+    )]
+    Unwritable,
     #[error("The journal is open for reading only.")]
     ReadOnly,
     #[error("There is no run {0}.")]
@@ -85,6 +89,7 @@ impl From<rusqlite::Error> for Error {
         }
         match (error.sqlite_error_code(), &error) {
             (Some(ErrorCode::DiskFull), _) => Self::DiskFull,
+            (Some(ErrorCode::ReadOnly), _) => Self::Unwritable,
             (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _)
             | (_, rusqlite::Error::FromSqlConversionFailure(..)) => {
                 Self::Damaged(error.to_string())

@@ -25,7 +25,7 @@ pub struct Checkpoint {
     pub(crate) next: usize,
     /// Later entries belong to that task.
     pub(crate) bookmark: EntryId,
-    /// The stance before the first task, in the first run. Version 0.1.0 did not keep it.
+    /// The stance before the first task, in the first run. Version 0.2.0 did not keep it.
     #[serde(default)]
     pub(crate) began: Option<Stance>,
     /// In a tracked series, as if the sample had not drifted.

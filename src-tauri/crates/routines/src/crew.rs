@@ -89,7 +89,8 @@ impl<'a> Crew<'a> {
     fn take_over(&mut self, earlier: Checkpoint) -> Work {
         let (journal, earlier_run) = (self.mandate.journal(), earlier.run);
         let since = journal.entries_since(earlier_run, earlier.bookmark)?;
-        self.progress = Checkpoint { run: self.mandate.run(), ..earlier };
+        let began = earlier.began.or(Some(earlier.stance));
+        self.progress = Checkpoint { run: self.mandate.run(), began, ..earlier };
         let is_irreversible = self.tasks.get(self.progress.next).is_some_and(Task::is_irreversible);
         if is_irreversible && deed::sent_something_irreversible(&since) {
             let text = format!("The step at which run {earlier_run} ended {MAY_HAVE_BEEN_DONE}.");

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use journal::{Error, Journal, Result};
 use record::{Body, Permission};
 
+/// Begins the name of a file that revokes a permission, which must go wherever the journal goes.
+pub const REVOKED_PREFIX: &str = "revoked-";
+
 fn key(instrument: &str) -> String {
     format!("permission {instrument}")
 }
@@ -13,7 +16,7 @@ fn key(instrument: &str) -> String {
 /// Stands for a revocation by a program that cannot write the journal, since a night is running.
 fn marker(journal: &Journal, instrument: &str) -> PathBuf {
     let name = instrument.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    journal.folder().join(format!("revoked-{name}"))
+    journal.folder().join(format!("{REVOKED_PREFIX}{name}"))
 }
 
 /// `None` once it has expired or been revoked.

@@ -34,7 +34,8 @@ fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
     for file in fs::read_dir(from)? {
         let name = file?.file_name();
         let text = name.to_string_lossy();
-        if text.starts_with(devices::RED_PANDA_PREFIX) && text.ends_with(".toml") {
+        let is_state = text.starts_with(devices::RED_PANDA_PREFIX) && text.ends_with(".toml");
+        if is_state || text.starts_with(safety::permission::REVOKED_PREFIX) {
             fs::copy(from.join(&name), to.join(&name))?;
         }
     }
