@@ -154,7 +154,7 @@ class Pairs:
             self.thing: 16,
             self.denial: 2,
             self.measurement: 14,
-            lambda: random.choice(self.written): 13,
+            lambda: random.choice(self.written): 85,
         }
         for kind in random.choices(list(kinds), list(kinds.values()), k=count):
             older, newer, replaces = kind()
