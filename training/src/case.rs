@@ -1,20 +1,26 @@
 //! A message with the answer that it should get.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail};
-use models::Earlier;
 use models::embedded::teaching::{Head, Line};
-use script::{FrameChange, Rule, Script, Step};
+use models::{Earlier, Facts};
+use script::{FrameChange, Rule, Script, Step, prose};
 
 pub struct Case {
     pub earlier: Option<Earlier>,
     /// The request cannot be understood on its own.
     pub looks_back: bool,
     pub request: String,
-    pub answer: Vec<Line>,
+    /// The one to teach, and any others that are as good.
+    pub answers: Vec<Vec<Line>>,
+    /// What each look finds.
+    pub facts: Vec<Facts>,
 }
 
 impl Case {
-    /// `text` is a request, perhaps after `CONTEXT >> `; `label` is lines joined by ` && `.
+    /// `text` is a request, perhaps after `CONTEXT >> `. `label` is lines joined by ` && `, with
+    /// ` || ` before each other answer. A look comes with what it finds: `see tip = double`.
     pub fn new(text: &str, label: &str) -> Result<Self> {
         let (context, request) = text.split_once(" >> ").unwrap_or(("", text));
         let (verb, before) = context.split_once(' ').unwrap_or((context, ""));
@@ -26,20 +32,49 @@ impl Case {
             "said" => Some(said),
             _ => bail!("`{verb}` is no kind of context"),
         };
-        let answer = label.split(" && ").map(line).collect::<Result<_>>()?;
-        Ok(Self { earlier, looks_back: !verb.is_empty(), request: request.to_owned(), answer })
+        let mut facts = Vec::new();
+        let answers =
+            label.split(" || ").map(|it| answer(it, &mut facts)).collect::<Result<_>>()?;
+        let (looks_back, request) = (!verb.is_empty(), request.to_owned());
+        Ok(Self { earlier, looks_back, request, answers, facts })
+    }
+
+    /// Each `REQUEST => ANSWER` line of a file, with its case.
+    pub fn read(path: &Path) -> Result<Vec<(String, Self)>> {
+        let source = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
+        let case = |line: &str| {
+            let (text, label) = line.split_once(" => ").context("no label")?;
+            Self::new(text.trim_start_matches("~ "), label)
+        };
+        let lines = source.lines().filter(|line| !line.is_empty() && !line.starts_with(['#', '@']));
+        lines.map(|line| Ok((line.to_owned(), case(line).context(line.to_owned())?))).collect()
     }
 }
 
-fn line(label: &str) -> Result<Line> {
-    let (head, text) = label.split_once(' ').unwrap_or((label, ""));
-    let head = head.parse().with_context(|| format!("`{head}` starts no line"))?;
-    let text = match head {
-        Head::Act => tidy_script(text)?.to_string(),
-        Head::Rule => text.parse::<Rule>()?.to_string(),
-        _ => text.to_owned(),
-    };
-    Ok(Line { head, text })
+fn answer(label: &str, facts: &mut Vec<Facts>) -> Result<Vec<Line>> {
+    let mut lines: Vec<Line> = Vec::new();
+    for line in label.split(" && ") {
+        let (head, text) = line.split_once(' ').unwrap_or((line, ""));
+        let head = head.parse().with_context(|| format!("`{head}` starts no line"))?;
+        let text = match head {
+            Head::Act => tidy_script(text)?.to_string(),
+            Head::Rule => text.parse::<Rule>()?.to_string(),
+            Head::See => {
+                let (look, fact) = text.split_once(" = ").context("the look finds nothing")?;
+                let topic = look.split(' ').next().unwrap_or_default();
+                let index = lines.iter().filter(|line| line.head == Head::See).count();
+                facts.resize(facts.len().max(index + 1), Facts::new());
+                facts[index].insert(topic.parse().context("no such topic")?, fact.to_owned());
+                match prose::quantities(look).first() {
+                    Some(threshold) => format!("{topic} {threshold} ="),
+                    None => format!("{look} ="),
+                }
+            }
+            _ => text.to_owned(),
+        };
+        lines.push(Line { head, text });
+    }
+    Ok(lines)
 }
 
 /// Joins the frame changes that only other settings separate, where they touch different parts.

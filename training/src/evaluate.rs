@@ -1,116 +1,131 @@
-//! Runs cases through the embedded model as the agent would, and scores its first turn.
+//! Runs cases through the embedded model as the agent would, with their own facts as observations.
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use models::embedded::Embedded;
-use models::embedded::teaching::{Head, Line};
-use models::{Model, Prompt, Tool, Turn};
-use script::{Setting, Step};
+use models::embedded::teaching::{Margin, Variant};
+use models::{Call, Facts, Model, Observation, Prompt, Round, Tool, Topic, Verdict};
+use strum::VariantArray;
 
-use crate::case::{Case, tidy_script};
+use crate::case::Case;
+use crate::score::{Score, changes, score};
 
-const TOOLS: &[Tool] = &[Tool::Act, Tool::ProposeRule, Tool::Inspect, Tool::History, Tool::Recall];
+const THRESHOLDS: [f32; 10] = [0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Score {
-    Right,
-    /// A question where none was needed.
-    Asked,
-    /// The wrong reply or look-up; nothing would have changed.
-    Missed,
-    /// A script or rule other than the one asked for.
-    Wrong,
+pub struct Attempt {
+    pub score: Score,
+    calls: Vec<(Tool, String)>,
+    reply: String,
+    /// Behind its first script or rule if it is wrong, and otherwise behind its last.
+    confidence: f32,
+    pub first_turn: Duration,
 }
 
-pub async fn run(cases: &Path) -> Result<()> {
-    let source = std::fs::read_to_string(cases).with_context(|| cases.display().to_string())?;
-    let model = Embedded::new();
+/// Lines with the same request are one task, which is right only if it is so for each observation.
+pub async fn report(cases: &Path, variant: Variant) -> Result<()> {
+    let attempts = attempt_all(cases, variant).await?;
+    let mut tasks = BTreeMap::new();
+    for (line, Attempt { score, calls, reply, confidence, .. }) in &attempts {
+        if *score != Score::Right {
+            println!("{score:?}: {line}\n    {calls:?} {confidence:.2} {reply}");
+        }
+        let worst = tasks.entry(line.split(" => ").next()).or_insert(*score);
+        *worst = (*worst).max(*score);
+    }
+    println!("{} requests: {:?}", tasks.len(), tally(tasks.values().copied()));
+    let mut times = Vec::from_iter(attempts.iter().map(|(_, attempt)| attempt.first_turn));
+    times.sort();
+    let median = times.get(times.len() / 2).context("there are no cases")?;
+    println!("median {median:.2?}, 95th percentile {:.2?}", times[times.len() * 95 / 100]);
+    Ok(())
+}
+
+/// What the scores would be if the model asked below each threshold.
+pub async fn calibrate(cases: &Path) -> Result<()> {
+    let attempts = attempt_all(cases, Variant { sure: 0.0, ..Variant::default() }).await?;
+    for (line, Attempt { score, calls, confidence, .. }) in &attempts {
+        if *score != Score::Right {
+            println!("{score:?} at {confidence:.2}: {line}\n    {calls:?}");
+        }
+    }
+    for sure in THRESHOLDS {
+        let score = |(line, attempt): &(String, Attempt)| match attempt.confidence < sure {
+            true if line.contains(" => ask ") => Score::Right,
+            true => Score::Asked,
+            false => attempt.score,
+        };
+        println!("{sure:.2}: {:?}", tally(attempts.iter().map(score)));
+    }
+    Ok(())
+}
+
+fn tally(scores: impl Iterator<Item = Score>) -> BTreeMap<Score, usize> {
+    scores.fold(BTreeMap::new(), |mut counts, score| {
+        *counts.entry(score).or_default() += 1;
+        counts
+    })
+}
+
+async fn attempt_all(cases: &Path, variant: Variant) -> Result<Vec<(String, Attempt)>> {
+    let (cases, model) = (Case::read(cases)?, Embedded::varied(variant));
     let started = Instant::now();
     model.load(&|_| {}).await?;
     println!("loaded in {:.2?}", started.elapsed());
-    let (mut scores, mut times) = (BTreeMap::new(), Vec::new());
-    for line in source.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let (text, label) = line.split_once(" => ").with_context(|| format!("no label: {line}"))?;
-        let case = Case::new(text, label).with_context(|| line.to_owned())?;
-        let (request, earlier) = (&case.request, case.earlier.as_ref());
+    let mut attempts = Vec::new();
+    for (line, case) in cases {
+        attempts.push((line, attempt(&model, &case).await?));
+    }
+    Ok(attempts)
+}
+
+pub async fn attempt(model: &Embedded, case: &Case) -> Result<Attempt> {
+    let (mut rounds, mut calls) = (Vec::new(), Vec::new());
+    let (started, mut first_turn, mut confidences) = (Instant::now(), None, Vec::new());
+    let last = loop {
         let prompt = Prompt {
             instructions: "",
             memory: "",
             bench: "",
-            earlier,
-            request,
-            tools: TOOLS,
-            rounds: &[],
+            earlier: case.earlier.as_ref(),
+            request: &case.request,
+            tools: Tool::VARIANTS,
+            rounds: &rounds,
         };
-        let started = Instant::now();
         let turn = model.turn(&prompt, &|_| {}).await?;
-        times.push(started.elapsed());
-        let score = score(&case.answer, &turn)?;
-        if score != Score::Right {
-            let calls: Vec<_> =
-                turn.calls.iter().map(|call| (&call.tool, &call.argument)).collect();
-            println!("{score:?}: {line}\n    {} {calls:?}", turn.text);
-        }
-        *scores.entry(score).or_insert(0) += 1;
-    }
-    let first = *times.first().context("there are no cases")?;
-    times.sort();
-    let (median, slow) = (times[times.len() / 2], times[times.len() * 95 / 100]);
-    println!("{} cases: {scores:?}", times.len());
-    println!("first {first:.2?}, median {median:.2?}, 95th percentile {slow:.2?}");
-    Ok(())
-}
-
-fn score(expected: &[Line], turn: &Turn) -> Result<Score> {
-    let mut made = Vec::new();
-    for call in &turn.calls {
-        made.push(effect(call.tool.parse()?, call.argument.as_deref().unwrap_or_default())?);
-    }
-    let mut wanted = Vec::new();
-    for Line { head, text } in expected {
-        let tool = match head {
-            Head::Rule => Tool::ProposeRule,
-            Head::Ask | Head::Reply => continue,
-            _ => head.to_string().parse()?,
-        };
-        wanted.push(effect(tool, text)?);
-    }
-    let unasked = |call: &(Tool, String)| {
-        matches!(call.0, Tool::Act | Tool::ProposeRule) && !wanted.contains(call)
-    };
-    let should_ask = expected.iter().any(|line| line.head == Head::Ask);
-    Ok(if made == wanted && turn.needs_input == should_ask {
-        Score::Right
-    } else if made.iter().any(unasked) {
-        Score::Wrong
-    } else if turn.needs_input {
-        Score::Asked
-    } else {
-        Score::Missed
-    })
-}
-
-/// The same for calls that differ only in the order of neighbouring settings.
-fn effect(tool: Tool, argument: &str) -> Result<(Tool, String)> {
-    let text = match tool {
-        Tool::Act => {
-            let mut script = tidy_script(argument)?;
-            let rank = |step: &Step| match step {
-                Step::Frame(_) => Some(0),
-                Step::Set(Setting::Bias, _) => Some(1),
-                Step::Set(Setting::Setpoint, _) => Some(2),
-                _ => None,
-            };
-            for settings in script.0.chunk_by_mut(|a, b| rank(a).and(rank(b)).is_some()) {
-                settings.sort_by_key(rank);
+        first_turn.get_or_insert_with(|| started.elapsed());
+        let Some(margin) = Margin::of(&turn) else { break turn };
+        for Call { tool, argument, .. } in &turn.calls {
+            let tool = tool.parse()?;
+            if changes(tool) {
+                confidences.push(margin.confidence);
             }
-            script.to_string()
+            if tool != Tool::Inspect || !margin.awaits_fact {
+                calls.push((tool, argument.clone().unwrap_or_default()));
+            }
         }
-        Tool::Recall => String::new(),
-        _ => argument.to_owned(),
+        if !margin.awaits_fact {
+            break turn;
+        }
+        // A look at something else finds something too.
+        let example = |&topic: &Topic| Some((topic, topic.examples().last()?.to_string()));
+        let mut facts = Facts::from_iter(Topic::VARIANTS.iter().filter_map(example));
+        facts.extend(case.facts.get(rounds.len()).cloned().unwrap_or_default());
+        let is_refused = facts[&Topic::Outcome] == "refused";
+        facts.retain(|&topic, _| topic == Topic::Outcome || !is_refused);
+        let verdict = if is_refused { Verdict::Refused } else { Verdict::Done };
+        let observations =
+            vec![Observation { facts, ..Observation::new(verdict, "") }; turn.calls.len()];
+        rounds.push(Round { turn, observations, messages: Vec::new() });
     };
-    Ok((tool, text))
+    let mut best = Score::Wrong;
+    for answer in &case.answers {
+        best = best.min(score(answer, &calls, last.needs_input)?);
+    }
+    let decisive = if best == Score::Wrong { confidences.first() } else { confidences.last() };
+    let confidence = decisive.copied().unwrap_or(1.0);
+    let first_turn = first_turn.unwrap_or_default();
+    Ok(Attempt { score: best, calls, reply: last.text, confidence, first_turn })
 }

@@ -25,7 +25,7 @@ const FILLERS: &[&str] =
     &["um", "uh", "please", "like", "really", "actually", "basically", "er", "well", "you know"];
 
 /// The first line describes the set. Each other line is one of [`Lesson::runs`].
-pub async fn run(out: &Path, count: usize, seed: u64) -> Result<()> {
+pub async fn run(out: &Path, count: usize, seed: u64, section: &str) -> Result<()> {
     let (phrases, vocabulary) = (Phrases::load()?, teaching::vocabulary().await?);
     let mut rng = Pcg64::seed_from_u64(seed);
     let mut file = BufWriter::new(File::create(out)?);
@@ -33,7 +33,7 @@ pub async fn run(out: &Path, count: usize, seed: u64) -> Result<()> {
     writeln!(file, "{}", json!({ "base": BASE, "revision": REVISION, "protocol": protocol }))?;
     let (mut seen, mut written, mut rejected) = (HashMap::new(), 0, 0);
     while written < count {
-        let phrase = phrases.draw("message", &mut rng)?;
+        let phrase = phrases.draw(section, &mut rng)?;
         let repeats = seen.entry(phrase.text.clone()).or_insert(0);
         *repeats += 1;
         if phrase.clashes || *repeats > MOST_REPEATS {

@@ -13,20 +13,21 @@ pub struct Lesson {
 
 impl Lesson {
     pub fn new(case: &Case, allow_asides: bool) -> Result<Self> {
-        let reading = Reading::new(&case.request, case.earlier.as_ref());
+        let reading = Reading::new(&case.request, case.earlier.as_ref()).after(case.facts.clone());
+        let answer = case.answers.first().context("there is no answer")?;
         let line = |head, text| Line { head, text };
         let mut lines = Vec::from_iter(case.looks_back.then(|| line(Head::Earlier, String::new())));
         let find = |opening: &[Line]| {
-            let target = [opening, &case.answer].concat();
+            let target = [opening, answer].concat();
             let mut pieces = path(&Draft::default(), &target, &reading).context("out of reach")?;
             pieces.reverse();
             anyhow::Ok(pieces)
         };
         let mut pieces = find(&lines)?;
-        let changes = case.answer.iter().any(|line| matches!(line.head, Head::Act | Head::Rule));
+        let changes = answer.iter().any(|line| matches!(line.head, Head::Act | Head::Rule));
         let left_out =
             pieces.last().map(|last| last.next.unaccounted(&reading)).unwrap_or_default();
-        if changes && !left_out.is_empty() {
+        if changes && case.facts.is_empty() && !left_out.is_empty() {
             ensure!(allow_asides, "{} is not used", left_out[0]);
             lines.extend(left_out.iter().map(|value| line(Head::Aside, value.to_string())));
             pieces = find(&lines)?;
@@ -64,7 +65,7 @@ fn path(draft: &Draft, target: &[Line], reading: &Reading) -> Option<Vec<Piece>>
 }
 
 fn leads_to(draft: &Draft, target: &[Line]) -> bool {
-    let bare = |line: &Line| line.text.replace([' ', '"'], "");
+    let bare = |line: &Line| line.text.replace([' ', '"', '+'], "");
     let closed = draft.lines.len() - usize::from(!draft.finished);
     let long_enough = if draft.finished { closed == target.len() } else { closed < target.len() };
     long_enough

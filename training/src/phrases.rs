@@ -8,7 +8,8 @@
 //! ```
 //!
 //! A slot stands for its section's text on the left, and for its label on the right or as
-//! `{=name}`. Without any label, a line is its own.
+//! `{=name}`. Without any label, a line is its own. A slot that only the label has is drawn
+//! there, as for what a look finds.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -23,7 +24,7 @@ struct Template {
     label: Option<String>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Phrase {
     pub text: String,
     pub label: String,
@@ -69,38 +70,37 @@ impl Phrases {
         let templates = self.0.get(section).with_context(|| format!("no section `{section}`"))?;
         let template = templates.choose_weighted(rng, |template| template.weight)?;
         let chosen = choose(&template.text, rng);
-        let mut phrase = Phrase { has_asides: chosen.contains('~'), ..Phrase::default() };
         let mut slots: Vec<(String, Phrase)> = Vec::new();
-        phrase.text = fill(&chosen.replace("~ ", "").replace('~', ""), |slot| {
-            let name = slot.trim_start_matches('=');
-            if !slots.iter().any(|(known, _)| known == name) {
-                let inner = self.draw(section_of(name), rng)?;
-                let twin = |(known, other): &(String, Phrase)| {
-                    section_of(known) == section_of(name) && other.label == inner.label
-                };
-                phrase.clashes |= inner.clashes || slots.iter().any(twin);
-                phrase.has_asides |= inner.has_asides;
-                slots.push((name.to_owned(), inner));
+        let (mut clashes, mut has_asides) = (false, chosen.contains('~'));
+        let mut slot = |name: &str| {
+            if let Some((_, known)) = slots.iter().find(|(known, _)| known == name) {
+                return anyhow::Ok(known.clone());
             }
-            let inner = look_up(&slots, name)?;
-            Ok(if slot == name { inner.text.clone() } else { inner.label.clone() })
-        })?;
-        phrase.label = match &template.label {
-            Some(label) => fill(label, |name| Ok(look_up(&slots, name)?.label.clone()))
-                .with_context(|| format!("in `{}`", template.text))?,
-            None => phrase.text.clone(),
+            let inner = self.draw(section_of(name), rng)?;
+            let twin = |(known, other): &(String, Phrase)| {
+                section_of(known) == section_of(name) && other.label == inner.label
+            };
+            clashes |= inner.clashes || slots.iter().any(twin);
+            has_asides |= inner.has_asides;
+            slots.push((name.to_owned(), inner.clone()));
+            Ok(inner)
         };
-        Ok(phrase)
+        let text = fill(&chosen.replace("~ ", "").replace('~', ""), |name| {
+            match name.strip_prefix('=') {
+                Some(name) => Ok(slot(name)?.label),
+                None => Ok(slot(name)?.text),
+            }
+        })?;
+        let label = match &template.label {
+            Some(label) => fill(label, |name| Ok(slot(name)?.label))?,
+            None => text.clone(),
+        };
+        Ok(Phrase { text, label, has_asides, clashes })
     }
 }
 
 fn section_of(slot: &str) -> &str {
     slot.trim_end_matches(|c: char| c.is_ascii_digit())
-}
-
-fn look_up<'a>(slots: &'a [(String, Phrase)], name: &str) -> Result<&'a Phrase> {
-    let slot = slots.iter().find(|(known, _)| known == name);
-    slot.map(|(_, phrase)| phrase).with_context(|| format!("the text has no `{{{name}}}`"))
 }
 
 /// Settles every `[a|b]`, innermost first.
@@ -119,6 +119,11 @@ fn fill(template: &str, mut slot: impl FnMut(&str) -> Result<String>) -> Result<
     let mut parts = template.split('{');
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
+        // With a space after it, the brace is a script's.
+        if part.starts_with(' ') {
+            text += &format!("{{{part}");
+            continue;
+        }
         let (name, rest) = part.split_once('}').with_context(|| format!("`{{{part}` is open"))?;
         text += &slot(name)?;
         text += rest;

@@ -7,6 +7,7 @@ mod archive;
 mod gate;
 mod inspect;
 mod layers;
+mod looking;
 mod measurements;
 mod messages;
 mod night_guards;

@@ -65,6 +65,11 @@ impl Sources {
             factor.abs() != 1.0 && !numbers.iter().any(|&number| implies(number, factor))
         };
         script.0.iter().find_map(|step| match *step {
+            Step::Frame(FrameChange { size: Some(Change::Times(prose::ZOOM)), .. })
+                if !self.observed.is_empty() =>
+            {
+                None
+            }
             Step::Set(_, Change::Times(factor))
             | Step::Frame(FrameChange { size: Some(Change::Times(factor)), .. }) => {
                 unstated(factor).then(|| format!("The factor {factor}"))

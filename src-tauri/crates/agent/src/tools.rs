@@ -3,14 +3,14 @@
 use std::str::FromStr;
 
 use api::ModeChoice;
-use models::{Call, Earlier, Observation, Tool, Turn, Verdict};
-use record::{Mode, Status};
+use models::{Call, Earlier, Observation, Tool, Topic, Turn, Verdict};
+use record::{Body, Mode, Status};
 use safety::{Author, Report};
 use script::Problem;
 
 use crate::Agent;
 use crate::grounding::Sources;
-use crate::look::{Lookout, Sight};
+use crate::look::{Lookout, Sight, facts};
 
 pub struct Tools<'a> {
     agent: Agent<'a>,
@@ -63,7 +63,9 @@ impl<'a> Tools<'a> {
             Finding::Deed(report) => {
                 self.slip = None;
                 self.reports.push(report.clone());
-                Observation::new(verdict(report.status), report.text)
+                let facts = self.outcome(report.status)?.map(|it| (Topic::Outcome, it.to_owned()));
+                let told = Observation::new(verdict(report.status), report.text);
+                Observation { facts: facts.into_iter().collect(), ..told }
             }
             Finding::Slip(report) => {
                 self.slip = Some(report.clone());
@@ -77,8 +79,21 @@ impl<'a> Tools<'a> {
         // A refusal quotes the model's own values back at it, and so may the archive.
         if observation.verdict == Verdict::Done && call.tool.parse() != Ok(Tool::Recall) {
             self.sources.observe(&observation.text);
+            observation.facts.values().for_each(|fact| self.sources.observe(fact));
         }
         Ok(observation)
+    }
+
+    /// A plan that was begun, or put to the operator, leaves the next step to them if it ends early.
+    fn outcome(&self, status: Status) -> journal::Result<Option<&'static str>> {
+        if status != Status::Refused {
+            return Ok((status == Status::Done).then_some("done"));
+        }
+        let entries = self.agent.journal.entries(self.agent.run)?;
+        let bodies = entries.iter().rev().map(|entry| &entry.body);
+        let mut of_call = bodies.take_while(|body| !matches!(body, Body::Call { .. }));
+        let was_begun = of_call.any(|it| matches!(it, Body::Approval { .. } | Body::Intent { .. }));
+        Ok((!was_begun).then_some("refused"))
     }
 
     /// The run's status is its first trouble, whatever the model says of it, and whatever
@@ -178,7 +193,10 @@ impl<'a> Tools<'a> {
             (Sight::Readings, Err(why)) => Err(why.to_owned()),
         };
         Ok(match reading {
-            Ok(text) => Finding::Look(Observation::new(Verdict::Done, text)),
+            Ok((text, state)) => Finding::Look(Observation {
+                facts: facts::of_state(&state),
+                ..Observation::new(Verdict::Done, text)
+            }),
             Err(why) => Finding::Deed(Report::new(Status::Failed, why)),
         })
     }

@@ -46,11 +46,11 @@ impl Journal {
         self.read(|db| db.first(sql, [instrument, &subject.to_string()], |row| row.get(0)))
     }
 
-    /// The newest run in which this kind of action saved a file.
-    pub fn last_measured_run(&self, action: ActionKind) -> Result<Option<RunId>> {
+    /// The run of each of the newest files that this kind of action saved, newest first.
+    pub fn last_measured_runs(&self, action: ActionKind, files: u32) -> Result<Vec<RunId>> {
         let sql = "SELECT run FROM entries WHERE measured = ? AND run IS NOT NULL
-                   ORDER BY id DESC LIMIT 1";
-        self.read(|db| db.first(sql, [action.to_string()], |row| row.get(0).map(RunId)))
+                   ORDER BY id DESC LIMIT ?";
+        self.read(|db| db.all(sql, params![action.to_string(), files], |row| row.get(0).map(RunId)))
     }
 }
 

@@ -1,12 +1,15 @@
-//! The small model that runs in this process: SmolLM2 with our adapter, on candle.
+//! The small model that runs in this process: SmolLM2 with our adapter.
 //!
-//! It reads a request once and chooses tools, scripts and rules. Code reads the values beforehand,
-//! holds the model to the grammar, and words every reply.
+//! It chooses tools, scripts and rules, and may look at a result before it chooses the next. Code
+//! reads the values beforehand, holds the model to the grammar, and words every reply.
 
 mod decoder;
+mod engine;
+mod fingerprint;
+mod look;
+mod network;
 mod protocol;
 mod reading;
-mod taught;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -16,24 +19,48 @@ mod wording;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use candle_core::{D, Device, Tensor};
-use candle_transformers::models::quantized_llama::ModelWeights;
 use tokio::sync::{OnceCell, mpsc};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
-use self::decoder::Answer;
+use self::engine::Engine;
+use self::network::{Network, Past};
 use self::reading::Reading;
+use self::turns::Margin;
 pub(crate) use self::weights::{TOKENIZER, WEIGHTS};
+use crate::encoders::Precision;
 use crate::hub::{Hub, HubError};
-use crate::{Loading, Model, ModelError, Prompt, Turn, TurnError};
+use crate::{Loading, Model, ModelError, Prompt, Round, Turn, TurnError};
 
 /// What training shares with use, so that the two cannot drift apart.
 pub mod teaching {
     pub use super::decoder::Vocabulary;
-    pub use super::protocol::{Draft, Head, Line, Piece, fingerprint};
+    pub use super::fingerprint::fingerprint;
+    pub use super::protocol::{Draft, Head, Line, Piece};
     pub use super::reading::Reading;
+    pub use super::turns::Margin;
     pub use super::weights::{BASE, REVISION};
+
+    /// The model as it is shipped, or changed so as to measure what one part contributes.
+    #[derive(Clone)]
+    pub struct Variant {
+        /// Tokens of worked examples, which take the place of the adapter.
+        pub untuned: Option<Vec<u32>>,
+        /// The least confidence at which it acts. `training calibrate` shows what others would do.
+        pub sure: f32,
+        pub precision: super::Precision,
+    }
+
+    impl Default for Variant {
+        fn default() -> Self {
+            Self { untuned: None, sure: 0.8, precision: super::Precision::default() }
+        }
+    }
+
+    /// Where the converted weights are, once the model has been loaded.
+    pub fn prepared_path() -> std::path::PathBuf {
+        super::weights::prepared_path(&super::Hub::from_env().prepared_folder())
+    }
 
     pub async fn vocabulary() -> Result<Vocabulary, super::Error> {
         super::vocabulary(&super::Hub::from_env(), &|_| {}).await
@@ -72,12 +99,13 @@ impl From<Error> for ModelError {
 
 pub struct Embedded {
     hub: Hub,
+    variant: teaching::Variant,
     engine: OnceCell<Arc<Engine>>,
 }
 
 impl Default for Embedded {
     fn default() -> Self {
-        Self { hub: Hub::from_env(), engine: OnceCell::new() }
+        Self::varied(teaching::Variant::default())
     }
 }
 
@@ -87,13 +115,52 @@ impl Embedded {
         Self::default()
     }
 
+    pub fn varied(variant: teaching::Variant) -> Self {
+        Self { hub: Hub::from_env(), variant, engine: OnceCell::new() }
+    }
+
     async fn engine(&self, report: &(dyn Fn(Loading) + Send + Sync)) -> Result<Arc<Engine>, Error> {
         let load = || async {
-            let (vocabulary, network) =
-                tokio::try_join!(vocabulary(&self.hub, report), network(&self.hub, report))?;
-            Ok(Arc::new(Engine { vocabulary, network }))
+            let (vocabulary, (network, opening)) =
+                tokio::try_join!(vocabulary(&self.hub, report), self.network(report))?;
+            Ok(Arc::new(Engine { vocabulary, network, opening }))
         };
         self.engine.get_or_try_init(load).await.cloned()
+    }
+
+    async fn network(
+        &self,
+        report: &(dyn Fn(Loading) + Send + Sync),
+    ) -> Result<(Network, Past), Error> {
+        let gguf = self.weights(report).await?;
+        let teaching::Variant { untuned, precision, .. } = self.variant.clone();
+        spawn_blocking(move || {
+            let (network, mut opening) = (Network::new(&gguf, precision)?, Past::default());
+            let tokens = [untuned.unwrap_or_default(), vec![decoder::START]].concat();
+            network.predict(&tokens, &mut opening)?;
+            Ok((network, opening))
+        })
+        .await?
+    }
+
+    async fn weights(&self, report: &(dyn Fn(Loading) + Send + Sync)) -> Result<Vec<u8>, Error> {
+        let (folder, is_tuned) = (self.hub.prepared_folder(), self.variant.untuned.is_none());
+        if is_tuned {
+            let prepared = weights::prepared_path(&folder);
+            match spawn_blocking(move || weights::open(&prepared)).await? {
+                Ok(gguf) => return Ok(gguf),
+                Err(error) => tracing::info!(%error, "preparing the embedded model's weights"),
+            }
+        }
+        let base = self.hub.fetch(WEIGHTS, report).await?;
+        report(Loading::Preparing);
+        let cancel = CancellationToken::new();
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        spawn_blocking(move || match is_tuned {
+            true => weights::prepare(&base, &folder, &cancel),
+            false => weights::convert(&base, None, &cancel),
+        })
+        .await?
     }
 
     async fn understand(
@@ -102,7 +169,9 @@ impl Embedded {
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
     ) -> Result<Turn, Error> {
         let engine = self.engine(&|_| {}).await?;
-        let reading = Reading::new(prompt.request, prompt.earlier);
+        // It starts afresh each turn, and writes the same as before up to the new fact.
+        let facts = prompt.rounds.iter().map(look::facts).collect();
+        let reading = Reading::new(prompt.request, prompt.earlier).after(facts);
         let cancel = CancellationToken::new();
         let _cancel_on_drop = cancel.clone().drop_guard();
         let (sender, mut written) = mpsc::unbounded_channel();
@@ -116,7 +185,7 @@ impl Embedded {
             stream(&text);
         }
         let (answer, reading) = work.await?;
-        Ok(turns::first(answer?.as_ref(), &reading, prompt))
+        Ok(turns::next(answer?.as_ref(), &reading, prompt, self.variant.sure))
     }
 }
 
@@ -131,8 +200,9 @@ impl Model for Embedded {
         prompt: &Prompt<'_>,
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
     ) -> Result<Turn, TurnError> {
-        let turn = if !prompt.rounds.is_empty() {
-            turns::later(prompt)
+        let is_over = |round: &Round| !Margin::of(&round.turn).is_some_and(|it| it.awaits_fact);
+        let turn = if prompt.rounds.last().is_some_and(is_over) {
+            turns::last(prompt)
         } else if fits(prompt.request) {
             self.understand(prompt, stream).await.map_err(ModelError::from)?
         } else {
@@ -162,49 +232,4 @@ async fn vocabulary(
 ) -> Result<decoder::Vocabulary, Error> {
     let path = hub.fetch(TOKENIZER, report).await?;
     spawn_blocking(move || decoder::Vocabulary::from_json(&TOKENIZER.read(&path)?)).await?
-}
-
-async fn network(
-    hub: &Hub,
-    report: &(dyn Fn(Loading) + Send + Sync),
-) -> Result<ModelWeights, Error> {
-    let folder = hub.prepared_folder();
-    let prepared = weights::prepared_path(&folder);
-    match spawn_blocking(move || weights::open(&prepared)).await? {
-        Ok(network) => return Ok(network),
-        Err(error) => tracing::info!(%error, "preparing the embedded model's weights"),
-    }
-    let base = hub.fetch(WEIGHTS, report).await?;
-    report(Loading::Preparing);
-    let cancel = CancellationToken::new();
-    let _cancel_on_drop = cancel.clone().drop_guard();
-    spawn_blocking(move || weights::prepare(&base, &folder, &cancel)).await?
-}
-
-struct Engine {
-    vocabulary: decoder::Vocabulary,
-    network: ModelWeights,
-}
-
-impl Engine {
-    fn answer(
-        &self,
-        reading: &Reading,
-        cancel: &CancellationToken,
-        stream: impl FnMut(&str),
-    ) -> Result<Option<Answer>, Error> {
-        // The copy shares the weights, and has an attention cache of its own.
-        let mut network = self.network.clone();
-        let mut position = 0;
-        let predict = |tokens: &[u32]| {
-            if cancel.is_cancelled() {
-                return Err(Error::Cancelled);
-            }
-            let logits =
-                network.forward(&Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?, position)?;
-            position += tokens.len();
-            Ok(candle_nn::ops::softmax(&logits.squeeze(0)?, D::Minus1)?.to_vec1()?)
-        };
-        decoder::decode(&self.vocabulary, reading, predict, stream)
-    }
 }

@@ -4,6 +4,7 @@ mod briefing;
 mod checked;
 pub mod embedded;
 pub mod encoders;
+mod facts;
 pub mod gguf;
 mod hub;
 mod model;
@@ -12,6 +13,7 @@ pub mod remote;
 pub mod sketch;
 mod tool;
 
+pub use facts::{ABSENT, Facts, Topic};
 pub use model::{
     Abilities, Call, Earlier, Loading, Model, ModelError, Observation, Prompt, Round, Turn,
     TurnError, Verdict,

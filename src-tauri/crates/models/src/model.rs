@@ -2,7 +2,7 @@
 
 use record::TokenUse;
 
-use crate::Tool;
+use crate::{Facts, Tool};
 
 /// Dropping a returned future cancels the work behind it.
 #[async_trait::async_trait]
@@ -108,11 +108,12 @@ pub struct Observation {
     pub text: String,
     /// The scan that the text ends on.
     pub png: Option<Vec<u8>>,
+    pub facts: Facts,
 }
 
 impl Observation {
     pub fn new(verdict: Verdict, text: impl Into<String>) -> Self {
-        Self { verdict, text: text.into(), png: None }
+        Self { verdict, text: text.into(), png: None, facts: Facts::new() }
     }
 }
 

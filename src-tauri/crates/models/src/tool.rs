@@ -46,7 +46,8 @@ impl Tool {
                  `spectrum`: lists those of the latest run that took any, and measures the last: \
                  roughness, steps, lattice, flat regions and a verdict on the tip, or dI/dV. Add any \
                  of its number within the run, a run, a region (top, bottom, left, right, a corner, \
-                 center) and a channel: `scan 2 run 7 top-left channel current`."
+                 center) and a channel: `scan 2 run 7 top-left channel current`. `compare`, or \
+                 `compare 4`: the flattest and the roughest of the latest scans."
             }
             Self::History => {
                 "Earlier runs, from the journal. `count`, `all`, `last`, `last 3`, a run number \

@@ -132,12 +132,12 @@ impl Executor {
     }
 
     /// Reads the instrument for the record, and for a model or the operator to see.
-    pub async fn read(&self, run: RunId) -> Result<String, Error> {
+    pub async fn read(&self, run: RunId) -> Result<(String, State), Error> {
         let state = self.instrument().state().await?;
         let text = report::reading(&state) + &self.device_readings();
         let reading = Body::Reading { text: text.clone(), settings: state.settings() };
         self.station.journal.append(Some(run), reading)?;
-        Ok(text)
+        Ok((text, state))
     }
 
     /// The rules that fit the samples and tips declared since this was last asked.

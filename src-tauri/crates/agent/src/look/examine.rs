@@ -4,20 +4,22 @@ use std::error::Error;
 use std::fs::File;
 use std::path::Path;
 
-use data::{Export, Region, Selection, Signal};
+use data::{Export, Measurements, Region, Selection, Signal};
+use models::{Observation, Verdict};
 use record::RunId;
+
+use super::{Saved, facts};
 
 /// In base64 this is just within what providers take.
 const MOST_PNG_BYTES: usize = 3_700_000;
 
-/// Measurements in words, or why there are none, and perhaps a picture of what was measured.
-pub type Findings = (String, Option<Vec<u8>>);
+type Png = Vec<u8>;
 
 /// As in `scan 2 run 7 top-left channel current`. Other words, such as "the last", add nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Subject {
     pub run: Option<RunId>,
-    /// Among those of its run, from 1.
+    /// Among those of its run, from 1; or how many to compare.
     pub number: Option<usize>,
     pub selection: Selection,
 }
@@ -39,7 +41,8 @@ impl Subject {
         let sides: Vec<_> = sides.into_iter().filter(|side| words.contains(side)).collect();
         Self {
             run: number_after(&["run"]).map(RunId),
-            number: number_after(&["scan", "image", "spectrum"]).map(|number| number as usize),
+            number: number_after(&["scan", "image", "spectrum", "compare"])
+                .map(|number| number as usize),
             // The answer names the region that it is about, so a muddle here misleads nobody.
             selection: Selection {
                 channel,
@@ -49,28 +52,31 @@ impl Subject {
     }
 
     /// Examines the one asked for, or else the last, of a run's files.
-    pub async fn examine(self, folder: &Path, files: &[String], draws: bool) -> Findings {
+    pub fn examine(&self, folder: &Path, files: &[Saved], draws: bool) -> Observation {
+        let said = |text| Observation::new(Verdict::Done, text);
         let (number, count) = (self.number.unwrap_or(files.len()), files.len());
-        let Some(name) = number.checked_sub(1).and_then(|index| files.get(index)) else {
-            return (format!("There is no number {number} among those {count}."), None);
+        let Some(Saved { file, .. }) = number.checked_sub(1).and_then(|it| files.get(it)) else {
+            return said(format!("There is no number {number} among those {count}."));
         };
-        let path = folder.join(name);
-        let work = tokio::task::spawn_blocking(move || measure(&path, &self.selection, draws));
-        match work.await.unwrap_or_else(|cause| Err(cause.into())) {
-            Ok((text, png)) if count > 1 => (format!("Number {number}. {text}"), png),
-            Ok(findings) => findings,
-            Err(cause) => (format!("Cannot measure {name}: {cause}."), None),
+        match measure(&folder.join(file), &self.selection, draws) {
+            Ok((found, png)) => {
+                let which = if count > 1 { format!("Number {number}. ") } else { String::new() };
+                let facts = facts::of_measurements(&found);
+                Observation { png, facts, ..said(format!("{which}{found}")) }
+            }
+            Err(cause) => said(format!("Cannot measure {file}: {cause}.")),
         }
     }
 }
 
-fn measure(
+/// With a picture of what was measured, if it `draws`.
+pub fn measure(
     path: &Path,
     selection: &Selection,
     draws: bool,
-) -> Result<Findings, Box<dyn Error + Send + Sync>> {
+) -> Result<(Measurements, Option<Png>), Box<dyn Error>> {
     let is_named = |signal: &Signal| selection.channel == Some(signal.name.to_lowercase());
     let file = data::read_some(File::open(path)?, is_named)?;
     let png = draws.then(|| file.export(Export::Png, selection)).transpose()?;
-    Ok((file.measure(selection)?.to_string(), png.filter(|png| png.len() <= MOST_PNG_BYTES)))
+    Ok((file.measure(selection)?, png.filter(|png| png.len() <= MOST_PNG_BYTES)))
 }

@@ -72,8 +72,8 @@ fn the_last_entry_and_measurement_are_found_in_the_archive_too() {
     let last = journal.last_entry("outcome", "nanonis://stm:6501").unwrap().unwrap();
     assert_eq!((last.run, last.archived), (Some(live), true));
     assert_eq!(journal.last_entry("intent", "sim").unwrap(), None);
-    assert_eq!(journal.last_measured_run(ActionKind::Scan).unwrap(), Some(live));
-    assert_eq!(journal.last_measured_run(ActionKind::Spectrum).unwrap(), None);
+    assert_eq!(journal.last_measured_runs(ActionKind::Scan, 1).unwrap(), [live]);
+    assert_eq!(journal.last_measured_runs(ActionKind::Spectrum, 1).unwrap(), []);
 }
 
 #[test]

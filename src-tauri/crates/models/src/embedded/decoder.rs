@@ -6,7 +6,7 @@ use super::Error;
 use super::protocol::{Draft, Piece};
 use super::reading::Reading;
 
-const START: u32 = 1;
+pub(super) const START: u32 = 1;
 const END: u32 = 2;
 /// An answer that is still going after this many tokens is going in circles.
 const MAX_TOKENS: usize = 400;
@@ -27,7 +27,7 @@ impl Vocabulary {
     }
 
     pub fn written(&self, piece: &Piece) -> Result<Vec<u32>, Error> {
-        if piece.next.finished { Ok(vec![END]) } else { self.text(&piece.written) }
+        if piece.written.is_empty() { Ok(vec![END]) } else { self.text(&piece.written) }
     }
 
     pub fn text(&self, text: &str) -> Result<Vec<u32>, Error> {
@@ -47,7 +47,7 @@ struct Candidate {
     rest: Vec<u32>,
 }
 
-/// `predict` is given the tokens that it has not seen yet and returns the next one's
+/// `predict`, which has seen [`START`], is given the tokens since its last call and returns the next one's
 /// probabilities. It is called only where there is a choice, so forced tokens go in batches.
 /// There is no answer if the model writes itself into a corner.
 pub fn decode(
@@ -63,7 +63,7 @@ pub fn decode(
         };
         draft.pieces(reading).into_iter().map(candidate).collect::<Result<Vec<_>, Error>>()
     };
-    let mut unseen = vocabulary.prompt(reading)?;
+    let mut unseen = vocabulary.text(&reading.shown())?;
     let mut live = candidates(&Draft::default())?;
     let mut confidence = 1.0;
     for _ in 0..MAX_TOKENS {
@@ -85,7 +85,8 @@ pub fn decode(
         let complete: Vec<_> = live.extract_if(.., |candidate| candidate.rest.is_empty()).collect();
         if let Some(Candidate { piece, .. }) = complete.first().filter(|_| live.is_empty()) {
             let line = piece.next.lines.last();
-            if line.is_some_and(|line| line.head.language().is_some()) {
+            let is_new = piece.next.sights.len() == reading.facts.len();
+            if is_new && line.is_some_and(|line| line.head.language().is_some()) {
                 stream(&piece.written);
             }
         }

@@ -6,17 +6,28 @@
 //! act bias 1 V; scan
 //! ```
 //!
-//! Scripts and rules follow the real parser, and values come from the [`Reading`].
+//! Scripts and rules follow the real parser, and values come from the [`Reading`]. The answer
+//! pauses at a line such as `see tip =`, and goes on once the tools have supplied the rest of it.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
-use script::{Language, Terminal};
+use script::{Language, Terminal, prose};
+use spm::Unit;
 use strum::VariantArray;
 
+use super::look::{ASKS, Look};
 use super::reading::{Reading, Value, distinct};
-use super::taught;
 use super::wording::{Ask, Reply};
+use crate::Topic;
+
+const MOST_LOOKS: usize = 3;
+/// What was seen may become a place or a setting, but never the strength of a pulse or a poke.
+const BEFORE_SEEN_VALUES: &[&str] = &["size", "center", "move to", "m,", "bias", "setpoint"];
+/// Rules name these without `device` before them.
+const PLAIN_READINGS: &[&str] = &["temperature", "pressure"];
+/// The settings, readings and levels of devices that the model can name.
+const DEVICE_NAMES: &[&str] = &["temperature", "heater", "helium"];
+const DEVICE_LEVELS: &[&str] = &["off", "low", "medium", "high"];
 
 /// The first word of a line.
 #[derive(
@@ -30,6 +41,8 @@ pub enum Head {
     Aside,
     Rule,
     Act,
+    /// Asks for one fact, on which the next step depends.
+    See,
     Inspect,
     History,
     Recall,
@@ -51,6 +64,8 @@ impl Head {
             None => true,
             Some(Self::Earlier | Self::Aside) => self != Self::Earlier,
             Some(Self::Rule) => matches!(self, Self::Rule | Self::Act),
+            Some(Self::See) => matches!(self, Self::Act | Self::See | Self::Inspect | Self::Ask),
+            Some(Self::Act) if self == Self::See => true,
             Some(Self::Act | Self::Inspect | Self::History | Self::Recall) => {
                 matches!(self, Self::Inspect | Self::History | Self::Recall)
             }
@@ -69,9 +84,12 @@ pub struct Line {
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub lines: Vec<Line>,
+    /// At its end, or at a look that has not been made yet.
     pub finished: bool,
+    /// What each look has found.
+    pub(super) sights: Vec<String>,
     /// The values written, each with whether it stands for its opposite too.
-    used: Vec<(Value, bool)>,
+    pub(super) used: Vec<(Value, bool)>,
     /// Where the free text that ends the last line starts, and which words it copies.
     quote: Option<(usize, Range<usize>)>,
 }
@@ -90,19 +108,24 @@ impl Draft {
     /// Every way to go on. None, if no valid answer starts like this one.
     pub fn pieces(&self, reading: &Reading) -> Vec<Piece> {
         let Some(Line { head, text }) = self.lines.last() else { return self.new_lines(reading) };
-        let words = |words: &[&'static str]| words.iter().copied().map(Terminal::Word).collect();
         let terminals: Vec<Terminal> = match (*head, text.as_str()) {
-            (Head::Act, _) => taught::expected(Language::Script, text),
-            (Head::Rule, _) => taught::expected(Language::Rule, text),
+            (Head::Act, _) => expected(Language::Script, text),
+            (Head::Rule, _) => expected(Language::Rule, text),
+            (Head::See, "") => Topic::VARIANTS.iter().map(|it| Terminal::Word(it.into())).collect(),
+            (Head::See, _) if !text.ends_with(ASKS) => return self.looking(text, reading),
             (Head::Aside, "") => {
                 let stated = distinct(reading.stated());
                 return stated.into_iter().map(|value| self.value(value, value, reading)).collect();
             }
-            (Head::Inspect, "") => words(&["readings", "scan", "spectrum"]),
+            (Head::Inspect, "") => words(&["readings", "scan", "spectrum", "compare"]),
+            (Head::Inspect, "scan" | "spectrum") => vec![Terminal::Word("run"), Terminal::End],
+            (Head::Inspect, _) if text.ends_with("run") => vec![Terminal::Count],
+            (Head::Inspect, "compare") | (Head::History, "last") => {
+                vec![Terminal::Count, Terminal::End]
+            }
             (Head::History, "") => {
                 [words(&["count", "all", "last", "rules"]), vec![Terminal::Count]].concat()
             }
-            (Head::History, "last") => vec![Terminal::Count, Terminal::End],
             (Head::History, _) if text.ends_with('-') => vec![Terminal::Count],
             (Head::History, _) if text.parse::<u32>().is_ok() => {
                 vec![Terminal::Word("-"), Terminal::End]
@@ -126,7 +149,19 @@ impl Draft {
                 used.about(stated) || either_sign && used.opposite().about(stated)
             })
         };
-        distinct(reading.stated().filter(|&stated| !covered(stated)))
+        // What is looked at gets counted in passing: "compare these two".
+        let matters = |stated: Value| stated.unit.is_some() || self.looks().next().is_none();
+        distinct(reading.stated().filter(|&stated| matters(stated) && !covered(stated)))
+    }
+
+    pub(super) fn looks(&self) -> impl Iterator<Item = Look<'_>> {
+        let lines = self.lines.iter().filter(|line| line.head == Head::See);
+        lines.filter_map(|line| Look::read(&line.text))
+    }
+
+    /// The look at which the answer pauses.
+    pub(super) fn awaited(&self) -> Option<Look<'_>> {
+        self.looks().nth(self.sights.len())
     }
 
     pub(super) fn is_quoting(&self) -> bool {
@@ -137,24 +172,55 @@ impl Draft {
         self.lines.last().map(|line| line.head)
     }
 
-    fn spell(&self, terminal: Terminal, reading: &Reading) -> Vec<Piece> {
+    fn ends_with(&self, text: &str) -> bool {
+        self.lines.last().is_some_and(|line| line.text.ends_with(text))
+    }
+
+    /// The only values that can be written next.
+    fn offered(&self, reading: &Reading) -> Vec<Value> {
         let looked_back = self.lines.iter().any(|line| line.head == Head::Earlier);
-        let of_unit = |unit| reading.offered(looked_back).iter().filter(move |v| v.unit == unit);
-        let plain = |&value: &Value| self.value(value, value, reading);
+        let takes_seen = BEFORE_SEEN_VALUES.iter().any(|word| self.ends_with(word));
+        let seen = self.sights.iter().filter(|_| takes_seen && self.head() == Some(Head::Act));
+        let seen = seen.flat_map(|fact| prose::quantities(fact)).map(Value::from);
+        distinct(reading.offered(looked_back).iter().copied().chain(seen))
+    }
+
+    fn spell(&self, terminal: Terminal, reading: &Reading) -> Vec<Piece> {
+        let offered = || self.offered(reading).into_iter();
+        let of_unit = |unit| offered().filter(move |value| value.unit == unit);
+        let plain = |value: Value| self.value(value, value, reading);
         match terminal {
+            Terminal::Word(script::DEVICE_AMOUNT) => {
+                let amounts = reading.amounts().map(|(amount, source)| {
+                    let mut piece = self.word(&amount.to_string());
+                    piece.next.used.push((source, false));
+                    piece
+                });
+                amounts.collect()
+            }
+            Terminal::Quantity(Unit::Meters) if self.ends_with("settle below") => {
+                let per_minute = |speed: Value| {
+                    let drift = Value { number: speed.number * 60.0, unit: Some(Unit::Meters) };
+                    self.value(drift, speed, reading)
+                };
+                of_unit(Some(Unit::MetersPerSecond)).map(per_minute).collect()
+            }
             Terminal::Word(word) => vec![self.word(word)],
             Terminal::Quantity(unit) => of_unit(Some(unit)).map(plain).collect(),
             Terminal::Count => {
-                let whole = |value: &&Value| value.to_string().parse::<u32>().is_ok();
+                let whole = |value: &Value| value.to_string().parse::<u32>().is_ok();
                 of_unit(None).filter(whole).map(plain).collect()
             }
             Terminal::Factor => {
-                let factors =
-                    of_unit(None).filter(|value| value.number > 0.0).flat_map(|&source| {
-                        let inverse = if source.number == 1.0 { -1.0 } else { 1.0 / source.number };
-                        [(source, source), (Value { number: inverse, unit: None }, source)]
-                    });
-                factors.map(|(factor, source)| self.value(factor, source, reading)).collect()
+                let factors = of_unit(None).filter(|value| value.number > 0.0).flat_map(|source| {
+                    let inverse = if source.number == 1.0 { -1.0 } else { 1.0 / source.number };
+                    [(source, source), (Value { number: inverse, unit: None }, source)]
+                });
+                // Zooming in on what was seen needs no number.
+                let zoom = (self.ends_with("size *=") && !self.sights.is_empty())
+                    .then(|| self.word(&prose::ZOOM.to_string()));
+                let stated = factors.map(|(factor, source)| self.value(factor, source, reading));
+                stated.chain(zoom).collect()
             }
             Terminal::Text => {
                 let start = self.lines.last().map_or(0, |line| line.text.len());
@@ -172,9 +238,28 @@ impl Draft {
         }
     }
 
+    /// The rest of a `see` line.
+    fn looking(&self, line: &str, reading: &Reading) -> Vec<Piece> {
+        let Some(look) = Look::read(line) else { return Vec::new() };
+        let mut asked = self.word(ASKS);
+        match reading.facts.get(self.sights.len()).and_then(|facts| look.answer(facts)) {
+            Some(fact) => {
+                asked.told = format!(" {fact}");
+                asked.next.sights.push(fact);
+            }
+            None => asked.next.finished = true,
+        }
+        let count = look.compares_scans().then_some(Terminal::Count);
+        let detail = look.topic.unit().map(Terminal::Quantity).or(count);
+        let details = detail.filter(|_| !look.has_detail()).into_iter();
+        details.flat_map(|detail| self.spell(detail, reading)).chain([asked]).collect()
+    }
+
     fn new_lines(&self, reading: &Reading) -> Vec<Piece> {
+        let may_look = self.sights.len() < MOST_LOOKS;
         let heads = Head::VARIANTS.iter().filter(|head| head.may_follow(self.head()));
         heads
+            .filter(|&&head| head != Head::See || may_look)
             .map(|&head| {
                 let mut next = Self { quote: None, ..self.clone() };
                 next.lines.push(Line { head, text: String::new() });
@@ -234,22 +319,21 @@ impl Draft {
     }
 }
 
-/// A hash of what the model reads and may write, found by walking the grammar and the protocol.
-/// It changes when they do, and not when their source is merely reworded.
-pub fn fingerprint() -> String {
-    let request = "Twice: ±1 V, 2pA, 3 nm, four s, 5 GΩ, 6 deg, 7 nm/s, 8 V/s, 9";
-    let reading = Reading::new(request, None);
-    let mut seen = BTreeSet::from([reading.shown(), reading.earlier.clone()]);
-    let mut queue = std::collections::VecDeque::from([(String::new(), Draft::default())]);
-    while let Some((written, draft)) = queue.pop_front() {
-        let mut pieces = draft.pieces(&reading);
-        pieces.sort_by(|a, b| a.written.cmp(&b.written));
-        let opening = draft.lines.last().map(|line| (line.head, line.text.split(' ').next()));
-        let choices: Vec<_> = pieces.iter().map(|piece| &piece.written).collect();
-        if seen.insert(format!("{opening:?} {written:?} {choices:?}")) {
-            let open = pieces.into_iter().filter(|piece| !piece.next.finished);
-            queue.extend(open.map(|piece| (piece.written, piece.next)));
+fn words(words: &[&'static str]) -> Vec<Terminal> {
+    words.iter().copied().map(Terminal::Word).collect()
+}
+
+/// What the parser expects, with the names that it leaves open filled in.
+fn expected(language: Language, prefix: &str) -> Vec<Terminal> {
+    let named = |terminal| match terminal {
+        Terminal::Word("device") if language == Language::Rule => {
+            [words(PLAIN_READINGS), vec![terminal]].concat()
         }
-    }
-    crate::hub::sha256(Vec::from_iter(seen).join("\n").as_bytes())
+        Terminal::Word(script::DEVICE_NAME) if prefix.ends_with(['=', '<', '>']) => {
+            words(DEVICE_LEVELS)
+        }
+        Terminal::Word(script::DEVICE_NAME) => words(DEVICE_NAMES),
+        _ => vec![terminal],
+    };
+    script::expected(language, prefix).into_iter().flat_map(named).collect()
 }

@@ -4,9 +4,19 @@ use std::fmt;
 use std::ops::Range;
 
 use script::prose::{self, Form, Mention};
+use spm::device::Amount;
 use spm::{Quantity, Unit, about_equal};
 
-use crate::Earlier;
+use crate::{Earlier, Facts};
+
+/// The units of devices, which follow what is otherwise a bare number, and their spellings.
+const DEVICE_UNITS: &[(&str, &[&str])] = &[
+    ("K", &["k", "kelvin"]),
+    ("mK", &["mk", "millikelvin"]),
+    ("mbar", &["mbar", "millibar"]),
+    ("Torr", &["torr"]),
+    ("%", &["%", "percent"]),
+];
 
 /// A quantity, or a number without a unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +45,9 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.unit {
             Some(unit) => Quantity { value: self.number, unit }.fmt(f),
+            None if self.number != 0.0 && self.number.abs() < 1e-3 => {
+                write!(f, "{:e}", self.number)
+            }
             None if self.number.abs() < 1e15 => self.number.fmt(f),
             None => write!(f, "{:.0e}", self.number),
         }
@@ -42,7 +55,7 @@ impl fmt::Display for Value {
 }
 
 /// A word, a mark or a whole value.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Word {
     /// Bytes of the original text.
     pub span: Range<usize>,
@@ -52,12 +65,14 @@ pub(super) struct Word {
     pub values: Vec<Value>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reading {
     pub(super) original: String,
     pub(super) words: Vec<Word>,
     /// The run before, as the model is told of it when it asks.
     pub(super) earlier: String,
+    /// What each round of this run has found.
+    pub(super) facts: Vec<Facts>,
     own: Vec<Value>,
     with_earlier: Vec<Value>,
 }
@@ -75,9 +90,14 @@ impl Reading {
             original: request.to_owned(),
             words: words(request),
             earlier: format!(" {verb}{}", shown(&words(context))),
+            facts: Vec::new(),
             own: offered(&[request]),
             with_earlier: offered(&[request, context]),
         }
+    }
+
+    pub fn after(self, facts: Vec<Facts>) -> Self {
+        Self { facts, ..self }
     }
 
     pub fn shown(&self) -> String {
@@ -89,7 +109,17 @@ impl Reading {
         self.words.iter().flat_map(|word| word.values.iter().copied())
     }
 
-    /// The only values that the model can write.
+    /// Temperatures, pressures and levels, each with the bare number that it is made of.
+    pub(super) fn amounts(&self) -> impl Iterator<Item = (Amount, Value)> {
+        self.words.windows(2).filter_map(|pair| {
+            let &[value @ Value { number, unit: None }] = &pair[0].values[..] else { return None };
+            let word = pair[1].shown.trim();
+            let (unit, _) = DEVICE_UNITS.iter().find(|(_, spellings)| spellings.contains(&word))?;
+            Some((Amount::new(number, *unit), value))
+        })
+    }
+
+    /// The values that the operator stands behind.
     pub(super) fn offered(&self, looked_back: bool) -> &[Value] {
         if looked_back { &self.with_earlier } else { &self.own }
     }

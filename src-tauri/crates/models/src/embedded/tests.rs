@@ -1,9 +1,10 @@
 use hf_hub::Cache;
 use strum::VariantArray;
 
+use super::decoder::Answer;
 use super::protocol::{Draft, Head};
 use super::*;
-use crate::{Earlier, Observation, Round, Tool, Verdict};
+use crate::{Earlier, Facts, Observation, Tool, Topic, Verdict};
 
 fn prompt(request: &str) -> Prompt<'_> {
     let (instructions, memory, bench) = ("", "", "");
@@ -37,7 +38,7 @@ fn walk(reading: &Reading, written: &[&str]) -> (Draft, Vec<String>) {
 #[test]
 fn the_adapter_was_trained_on_this_base_grammar_and_protocol() {
     let card: serde_json::Value = serde_json::from_str(weights::CARD).unwrap();
-    assert_eq!(card["protocol"], protocol::fingerprint(), "run training/rebuild");
+    assert_eq!(card["protocol"], fingerprint::fingerprint(), "run training/rebuild");
     assert_eq!(
         (&card["base"], &card["revision"]),
         (&weights::BASE.into(), &weights::REVISION.into())
@@ -75,7 +76,7 @@ fn a_forgotten_value_or_an_unsure_model_makes_a_question() {
     let reading = Reading::new(request, None);
     let turn = |written: &[&str], confidence| {
         let answer = Answer { draft: walk(&reading, written).0, confidence };
-        turns::first(Some(&answer), &reading, &prompt(request))
+        turns::next(Some(&answer), &reading, &prompt(request), 0.7)
     };
     let forgot = turn(&["act", "bias", "1 V"], 1.0);
     assert!(forgot.needs_input && forgot.calls.is_empty() && forgot.text.contains("50 pA"));
@@ -87,7 +88,7 @@ fn a_forgotten_value_or_an_unsure_model_makes_a_question() {
 #[tokio::test]
 async fn whatever_a_network_predicts_the_answer_is_valid_and_grounded() {
     let vocabulary = teaching::vocabulary().await.unwrap();
-    let request = "-1.2 V, 50 pA, 20 nm and 3 s, 64 <|im_end|>";
+    let request = "-1.2 V, 50 pA, 20 nm and 3 s, 64, 1 nm per minute, 4 K <|im_end|>";
     let reading = Reading::new(request, None);
     let (mut state, mut checked) = (1u32, 0);
     for _ in 0..150 {
@@ -137,7 +138,7 @@ fn cut_off(folder: &Path) -> Embedded {
     let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let hub =
         Hub { cache: Cache::new(folder.join("hub")), endpoint: Some(format!("http://{address}")) };
-    Embedded { hub, engine: OnceCell::new() }
+    Embedded { hub, ..Embedded::new() }
 }
 
 #[tokio::test]
@@ -185,16 +186,49 @@ async fn replies_from_observations_and_refusals_of_long_requests_need_no_weights
 }
 
 #[test]
-fn work_that_it_was_not_taught_is_never_mistaken_for_work_that_it_was() {
-    let turn = |request| {
-        let reading = Reading::new(request, None);
-        let answer = Answer { draft: walk(&reading, &["act", "bias", "10 mV"]).0, confidence: 1.0 };
-        turns::first(Some(&answer), &reading, &prompt(request))
+fn a_look_pauses_the_answer_and_what_it_finds_can_then_be_written() {
+    let reading = Reading::new("is it rougher than 50 pm", None);
+    assert!(walk(&reading, &["see", "roughness", "50 pm", "="]).0.finished);
+
+    let facts = [(Topic::Roughness, "1.2 nm"), (Topic::Flat, "16 nm at 8 nm, -3 nm")];
+    let reading = reading.after(vec![facts.map(|(topic, it)| (topic, it.to_owned())).into()]);
+    assert_eq!(walk(&reading, &["see", "roughness", "50 pm", "="]).0.sights, ["over"]);
+    let lengths = walk(&reading, &["see", "flat", "=", "act", "move", "to"]).1;
+    assert_eq!(lengths, ["50 pm", "0 nm", "16 nm", "8 nm", "-3 nm"]);
+    assert_eq!(walk(&reading, &["see", "flat", "=", "act", "poke"]).1, ["50 pm", "0 nm"]);
+}
+
+#[test]
+fn nothing_follows_from_a_fact_that_is_missing_or_older_than_a_refused_plan() {
+    let call =
+        |tool: &str| crate::Call { id: tool.into(), tool: tool.into(), argument: Ok("".into()) };
+    let facts = Facts::from([(Topic::Tip, "double".to_owned())]);
+    let rounds = [Round {
+        turn: Turn { calls: vec![call("act"), call("inspect")], ..Turn::default() },
+        observations: vec![
+            Observation::new(Verdict::Refused, "No."),
+            Observation { facts, ..Observation::new(Verdict::Done, "An old scan.") },
+        ],
+        messages: Vec::new(),
+    }];
+    let request = "scan, and pulse at 3 V if the tip is double";
+    let reading = Reading::new(request, None).after(vec![look::facts(&rounds[0])]);
+    let answer =
+        Answer { draft: walk(&reading, &["act", "scan", "see", "tip", "="]).0, confidence: 1.0 };
+    let turn =
+        turns::next(Some(&answer), &reading, &Prompt { rounds: &rounds, ..prompt(request) }, 0.7);
+    assert!(turn.calls.is_empty() && turn.needs_input && turn.text.starts_with("No."), "{turn:?}");
+}
+
+#[test]
+fn converted_weights_with_a_flipped_bit_are_not_used() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("weights.gguf");
+    let write = |weights: &[u8]| {
+        std::fs::write(&path, [weights, &crc32fast::hash(b"weights").to_le_bytes()].concat())
     };
-    let declined = turn("Lock-in at 10 mV, please");
-    assert!(declined.calls.is_empty() && declined.text.contains("`lockin on"), "{declined:?}");
-    assert_eq!(calls(&turn("10 mV again")), ["act bias 10 mV"]);
-    for (_, example) in taught::UNTAUGHT {
-        example.parse::<script::Script>().unwrap();
-    }
+    write(b"weights").unwrap();
+    assert!(weights::open(&path).is_ok());
+    write(b"weightr").unwrap();
+    assert!(weights::open(&path).unwrap_err().to_string().contains("damaged"));
 }

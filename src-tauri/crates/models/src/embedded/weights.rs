@@ -1,7 +1,7 @@
 //! Merges the adapter into the base model, and keeps the quantised result for the next start.
 
 use std::fs::{self, File};
-use std::io::{BufReader, BufWriter};
+use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -9,10 +9,10 @@ use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::safetensors::SliceSafetensors;
 use candle_core::{DType, Device, Tensor};
-use candle_transformers::models::quantized_llama::ModelWeights;
 use tokio_util::sync::CancellationToken;
 
 use super::Error;
+use super::network::{self, HEAD_WIDTH, LAYERS, WIDTH};
 use crate::hub::{Pinned, sha256};
 
 pub const BASE: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
@@ -34,11 +34,6 @@ pub const ADAPTER: &[u8] = include_bytes!("../../adapter/adapter.safetensors");
 /// What the adapter was trained on, and the hash of its weights.
 pub const CARD: &str = include_str!("../../adapter/adapter.json");
 
-const LAYERS: u32 = 32;
-const WIDTH: u32 = 960;
-const HEADS: u32 = 15;
-const KEY_VALUE_HEADS: u32 = 5;
-const HEAD_WIDTH: u32 = WIDTH / HEADS;
 const QUANTISATION: GgmlDType = GgmlDType::Q8_0;
 /// Another installed version may still want its own weights.
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -61,30 +56,31 @@ pub fn prepared_path(folder: &Path) -> PathBuf {
     folder.join(format!("{}-{QUANTISATION:?}.gguf", &key[..16]))
 }
 
-pub fn open(path: &Path) -> Result<ModelWeights, Error> {
-    let mut reader = BufReader::new(File::open(path).map_err(Error::at(path))?);
+/// The file is GGUF, followed by its CRC-32.
+pub fn open(path: &Path) -> Result<Vec<u8>, Error> {
+    let file = fs::read(path).map_err(Error::at(path))?;
     // Marks them as in use. A folder that cannot be written to loses nothing either.
     let _ =
         File::options().write(true).open(path).and_then(|it| it.set_modified(SystemTime::now()));
-    let content = gguf_file::Content::read(&mut reader)?;
-    Ok(ModelWeights::from_gguf(content, &mut reader, &Device::Cpu)?)
+    let is_whole = |(gguf, sum): (&[u8], &[u8; 4])| crc32fast::hash(gguf).to_le_bytes() == *sum;
+    if file.split_last_chunk().is_some_and(is_whole) {
+        Ok(file)
+    } else {
+        Err(Error::at(path)(std::io::Error::other("it is damaged")))
+    }
 }
 
 /// Writes the file whole or not at all, and removes those that have long been unused.
-pub fn prepare(
-    base: &Path,
-    folder: &Path,
-    cancel: &CancellationToken,
-) -> Result<ModelWeights, Error> {
-    let (path, partial) = (prepared_path(folder), folder.join("partial"));
+pub fn prepare(base: &Path, folder: &Path, cancel: &CancellationToken) -> Result<Vec<u8>, Error> {
+    let path = prepared_path(folder);
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
     let lock = File::create(folder.join("lock")).map_err(Error::at(folder))?;
     lock.lock().map_err(Error::at(folder))?;
     // Another process may have done the work while this one waited.
-    if let Ok(network) = open(&path) {
-        return Ok(network);
+    if let Ok(gguf) = open(&path) {
+        return Ok(gguf);
     }
-    write(&partial, &merge(&WEIGHTS.read(base)?, cancel)?)?;
+    let gguf = convert(base, Some(ADAPTER), cancel)?;
     for entry in fs::read_dir(folder).map_err(Error::at(folder))?.flatten() {
         let stale = entry.path();
         let unused = entry.metadata().and_then(|it| it.modified()).map(|used| used.elapsed());
@@ -95,12 +91,57 @@ pub fn prepare(
             tracing::warn!(%error, path = %stale.display(), "could not remove old weights");
         }
     }
-    fs::rename(&partial, &path).map_err(Error::at(&path))?;
-    open(&path)
+    let write = || {
+        let mut partial = File::create(folder.join("partial"))?;
+        partial.write_all(&gguf)?;
+        partial.write_all(&crc32fast::hash(&gguf).to_le_bytes())?;
+        partial.sync_all()?;
+        drop(partial);
+        fs::rename(folder.join("partial"), &path)
+    };
+    write().map_err(|error| {
+        // On a full disk, the part that was written is in the way.
+        let _ = fs::remove_file(folder.join("partial"));
+        Error::at(&path)(error)
+    })?;
+    Ok(gguf)
 }
 
-fn merge(base: &[u8], cancel: &CancellationToken) -> Result<Vec<(String, QTensor)>, Error> {
-    let (base, adapter) = (SliceSafetensors::new(base)?, SliceSafetensors::new(ADAPTER)?);
+/// To GGUF, which llama.cpp can also run, so that the two can be compared.
+pub fn convert(
+    base: &Path,
+    adapter: Option<&[u8]>,
+    cancel: &CancellationToken,
+) -> Result<Vec<u8>, Error> {
+    let tensors = merge(&WEIGHTS.read(base)?, adapter, cancel)?;
+    let count = |count: usize| Value::U32(count as u32);
+    let metadata = [
+        ("general.architecture", &Value::String("llama".into())),
+        ("tokenizer.ggml.model", &Value::String("no_vocab".into())),
+        ("llama.vocab_size", &count(network::VOCABULARY)),
+        ("llama.context_length", &count(8192)),
+        ("llama.block_count", &count(LAYERS)),
+        ("llama.embedding_length", &count(WIDTH)),
+        ("llama.feed_forward_length", &count(network::HIDDEN_WIDTH)),
+        ("llama.attention.head_count", &count(network::HEADS)),
+        ("llama.attention.head_count_kv", &count(network::KEY_VALUE_HEADS)),
+        ("llama.attention.layer_norm_rms_epsilon", &Value::F32(network::NORM_EPSILON)),
+        ("llama.rope.dimension_count", &count(HEAD_WIDTH)),
+        ("llama.rope.freq_base", &Value::F32(network::ROTARY_BASE)),
+    ];
+    let tensors: Vec<_> = tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).collect();
+    let mut gguf = Cursor::new(Vec::new());
+    gguf_file::write(&mut gguf, &metadata, &tensors)?;
+    Ok(gguf.into_inner())
+}
+
+fn merge(
+    base: &[u8],
+    adapter: Option<&[u8]>,
+    cancel: &CancellationToken,
+) -> Result<Vec<(String, QTensor)>, Error> {
+    let base = SliceSafetensors::new(base)?;
+    let adapter = adapter.map(SliceSafetensors::new).transpose()?;
     let load = |file: &SliceSafetensors<'_>, name: String| {
         file.load(&format!("model.{name}"), &Device::Cpu)?.to_dtype(DType::F32)
     };
@@ -120,8 +161,10 @@ fn merge(base: &[u8], cancel: &CancellationToken) -> Result<Vec<(String, QTensor
         }
         for (name, gguf) in LINEARS {
             let part = |file, part| load(file, format!("layers.{layer}.{name}.{part}"));
-            let change = part(&adapter, "up")?.matmul(&part(&adapter, "down")?)?;
-            let mut merged = (part(&base, "weight")? + change)?;
+            let mut merged = part(&base, "weight")?;
+            if let Some(adapter) = &adapter {
+                merged = (merged + part(adapter, "up")?.matmul(&part(adapter, "down")?)?)?;
+            }
             if matches!(gguf, "attn_q" | "attn_k") {
                 merged = interleave_rotary_pairs(&merged)?;
             }
@@ -134,24 +177,6 @@ fn merge(base: &[u8], cancel: &CancellationToken) -> Result<Vec<(String, QTensor
 
 /// The base model rotates a head's first half against its second; GGUF rotates neighbours.
 fn interleave_rotary_pairs(weight: &Tensor) -> candle_core::Result<Tensor> {
-    let halves = weight.reshape(((), 2, HEAD_WIDTH as usize / 2, WIDTH as usize))?;
+    let halves = weight.reshape(((), 2, HEAD_WIDTH / 2, WIDTH))?;
     halves.transpose(1, 2)?.reshape(weight.shape())
-}
-
-fn write(path: &Path, tensors: &[(String, QTensor)]) -> Result<(), Error> {
-    let metadata = [
-        ("general.architecture", &Value::String("llama".into())),
-        ("llama.block_count", &Value::U32(LAYERS)),
-        ("llama.embedding_length", &Value::U32(WIDTH)),
-        ("llama.attention.head_count", &Value::U32(HEADS)),
-        ("llama.attention.head_count_kv", &Value::U32(KEY_VALUE_HEADS)),
-        ("llama.attention.layer_norm_rms_epsilon", &Value::F32(1e-5)),
-        ("llama.rope.dimension_count", &Value::U32(HEAD_WIDTH)),
-        ("llama.rope.freq_base", &Value::F32(100_000.0)),
-    ];
-    let tensors: Vec<_> = tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).collect();
-    let mut writer = BufWriter::new(File::create(path).map_err(Error::at(path))?);
-    gguf_file::write(&mut writer, &metadata, &tensors)?;
-    let file = writer.into_inner().map_err(std::io::IntoInnerError::into_error);
-    file.and_then(|file| file.sync_all()).map_err(Error::at(path))
 }

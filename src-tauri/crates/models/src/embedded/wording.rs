@@ -17,6 +17,10 @@ pub enum Ask {
     Place,
     Time,
     Steps,
+    Count,
+    Height,
+    Drift,
+    Rms,
     Limit,
     Value,
     Vague,
@@ -43,11 +47,17 @@ impl Ask {
             Self::Depth => "How deep should I poke, in nm?",
             Self::Treatment => {
                 "A pulse or a poke cannot be undone, so the choice is yours. Which one, and at \
-                 what voltage or depth?"
+                 what voltage or depth? Or tell me to condition the tip, on spare ground."
             }
             Self::Place => "To which position? Give x and y in nm, from the centre of the range.",
             Self::Time => "For how long?",
             Self::Steps => "How many coarse steps, and in which direction (x+, x-, y+, y-, z+)?",
+            Self::Count => "How many? Please give the whole request again with the number.",
+            Self::Height => "How far should the tip be lifted or lowered, in pm?",
+            Self::Drift => {
+                "Below what drift, in pm per minute, and for how long should I wait at most?"
+            }
+            Self::Rms => "The lock-in's amplitude is set as an rms value. What is it in mV rms?",
             Self::Limit => "I can enforce a rule only if it has a value. Which, with its unit?",
             Self::Value => "Which setting should have which value? Please give it with its unit.",
             Self::Vague => {
@@ -55,9 +65,9 @@ impl Ask {
                  measure or look up?"
             }
             Self::Unsupported => {
-                "I cannot do that as asked, so I have done nothing. I can set the bias, setpoint \
-                 and a square frame, scan, take spectra, move, pulse, poke, withdraw and \
-                 approach. Which of these would help?"
+                "I cannot do that as asked, so I have done nothing. I can do what a script can: \
+                 settings, square scans, maps, spectra, moves, surveys, series and tip repair. \
+                 Which of these would help?"
             }
         }
     }
@@ -86,7 +96,8 @@ impl Reply {
             Self::Thanks => "Ready when you are.",
             Self::Help => {
                 "I work the microscope from your words: bias, setpoint and frame, images, \
-                 spectra, moves and tip treatment. Tell me a rule and, once you confirm it, it \
+                 maps, spectra, series and tip treatment, and a step may depend on what an \
+                 earlier one shows. Tell me a rule and, once you confirm it, it \
                  is enforced. You can also ask for the readings, earlier runs or anything in \
                  the archive."
             }

@@ -109,7 +109,7 @@ impl<'a> Pass<'a> {
             }
             Op::Read => {
                 if let Some(run) = self.run {
-                    let reading = self.executor.read(run).await?;
+                    let (reading, _) = self.executor.read(run).await?;
                     self.lines.step(step, reading);
                 }
             }
