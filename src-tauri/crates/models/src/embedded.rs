@@ -53,7 +53,7 @@ pub mod teaching {
 
     impl Default for Variant {
         fn default() -> Self {
-            Self { untuned: None, sure: 0.8, precision: super::Precision::default() }
+            Self { untuned: None, sure: 0.7, precision: super::Precision::default() }
         }
     }
 
