@@ -69,3 +69,8 @@ fn a_folder_of_the_second_release_answers_as_it_did_and_goes_on() {
     assert!(report.contains("run0008-002-simulated.dat"));
     assert_eq!(desk.json(&["memory", "sleep", "--undo"])[0]["state"], "current");
 }
+
+#[test]
+fn a_folder_of_the_third_release_answers_as_it_did_and_goes_on() {
+    assert_eq!(opened("0.3.0").json(&["do", "bias 0.5 V"])[0]["run"], 12);
+}

@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Error;
 use super::decoder::{self, Answer, Vocabulary};
+use super::look::Look;
 use super::network::{Network, Past};
 use super::protocol::Draft;
 use super::reading::Reading;
@@ -20,26 +21,56 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Before the first step of an answer that depends on a look, it also tries out what the look
-    /// might find, to learn whether each value of the request has a use on one way or another.
     pub fn answer(
         &self,
         reading: &Reading,
         cancel: &CancellationToken,
         stream: impl FnMut(&str),
     ) -> Result<Option<Answer>, Error> {
-        let mut answer = self.decode(reading, cancel, stream)?;
-        let Some(Answer { draft, .. }) = &mut answer else { return Ok(None) };
+        let Some(mut answer) = self.decode(reading, cancel, stream)? else { return Ok(None) };
+        if reading.facts.is_empty() {
+            self.account_for_other_ways(&mut answer.draft, reading, cancel)?;
+        } else if !self.heeds_last_fact(&answer.draft, reading, cancel)? {
+            answer.confidence = 0.0;
+        }
+        Ok(Some(answer))
+    }
+
+    /// Tries out what a look might find, to learn whether each value has a use on one way or another.
+    fn account_for_other_ways(
+        &self,
+        draft: &mut Draft,
+        reading: &Reading,
+        cancel: &CancellationToken,
+    ) -> Result<(), Error> {
         let mut untried = VecDeque::from(Self::ways_on(draft, reading));
         for _ in 0..MOST_WAYS_TRIED {
-            let is_open = reading.facts.is_empty() && !draft.unaccounted(reading).is_empty();
+            let is_open = !draft.unaccounted(reading).is_empty();
             let Some(way) = untried.pop_front().filter(|_| is_open) else { break };
             if let Some(Answer { draft: tried, .. }) = self.decode(&way, cancel, |_| {})? {
                 untried.extend(Self::ways_on(&tried, &way));
                 draft.used.extend(tried.used);
             }
         }
-        Ok(answer)
+        Ok(())
+    }
+
+    /// A model that would go on alike whatever it had found has not understood the condition.
+    fn heeds_last_fact(
+        &self,
+        draft: &Draft,
+        reading: &Reading,
+        cancel: &CancellationToken,
+    ) -> Result<bool, Error> {
+        let Some((_, before)) = reading.facts.split_last() else { return Ok(true) };
+        for facts in draft.looks().nth(before.len()).iter().flat_map(Look::prospects) {
+            let way = reading.clone().after([before, &[facts]].concat());
+            let other = self.decode(&way, cancel, |_| {})?;
+            if other.is_some_and(|other| other.draft.lines != draft.lines) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn ways_on(draft: &Draft, reading: &Reading) -> Vec<Reading> {
