@@ -10,6 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 # An older statement, a newer one, and whether the newer replaces the older.
 Pair = tuple[str, str, bool]
+NEAR_CASES = 100
 
 
 def read(name: str) -> str:
@@ -93,6 +94,11 @@ def telling_words(text: str) -> set[str]:
     return {word[:5] for word in words}
 
 
+def statements(case: list[str]) -> list[str]:
+    """The older statement and those that replace it."""
+    return [case[0]] + [newer[1:] for newer in case[1:] if newer[0] == "+"]
+
+
 def meaning(value: str) -> str:
     return next((same for same in LISTS["alike"] if value in same.split("/")), value)
 
@@ -135,11 +141,11 @@ class Pairs:
         self.common = self.common or self.facts
         self.measured = [Row.parse(line) for line in lines(read("measured.txt"))]
         self.general = [Row.parse(line) for line in read("things.txt").splitlines()]
+        self.cases = [line.split(" | ") for line in lines(read("written.txt"))]
+        self.case_words = [telling_words(" ".join(case[:3])) for case in self.cases]
         self.written = [
             (older, newer[1:], newer[0] == "+")
-            for older, *newers in (
-                line.split(" | ") for line in lines(read("written.txt"))
-            )
+            for older, *newers in self.cases
             for newer in newers
         ]
         self.words = [(row, row.words()) for row in self.facts + self.measured]
@@ -154,7 +160,8 @@ class Pairs:
             self.thing: 16,
             self.denial: 2,
             self.measurement: 14,
-            lambda: random.choice(self.written): 85,
+            self.stranger: 30,
+            lambda: random.choice(self.written): 260,
         }
         for kind in random.choices(list(kinds), list(kinds.values()), k=count):
             older, newer, replaces = kind()
@@ -195,6 +202,21 @@ class Pairs:
         if other in self.measured or random.random() < 0.3:
             return older, other.plain(value), False
         return older, other.news(value, other.value(value)), False
+
+    def stranger(self) -> Pair:
+        """News of another written case that shares a word, as a search for neighbours would find."""
+        place = random.randrange(len(self.cases))
+        older = random.choice(statements(self.cases[place]))
+        # Cases far apart in the file may be of one subject.
+        near = range(max(0, place - NEAR_CASES), min(place + NEAR_CASES, len(self.cases)))
+        newers = [
+            newer
+            for other in near
+            if 0 < len(self.case_words[other] & self.case_words[place]) < 4
+            for newer in statements(self.cases[other])[1:]
+            if other != place and telling_words(newer) & telling_words(older)
+        ]
+        return (older, random.choice(newers), False) if newers else self.stranger()
 
     def no_news(self) -> Pair:
         """A plan, a guess, a condition, the past, or the same again."""

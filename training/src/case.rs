@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use models::embedded::teaching::{Head, Line};
+use models::embedded::teaching::{BLANKS, Head, Line, with_examples};
 use models::{Earlier, Facts};
-use script::{FrameChange, Rule, Script, Step, prose};
+use script::prose::{self, Mention};
+use script::{FrameChange, Rule, Script, Step};
 
 pub struct Case {
     pub earlier: Option<Earlier>,
@@ -14,13 +15,14 @@ pub struct Case {
     pub request: String,
     /// The one to teach, and any others that are as good.
     pub answers: Vec<Vec<Line>>,
-    /// What each look finds.
+    /// What each look finds, in a case that tests one way through a plan.
     pub facts: Vec<Facts>,
 }
 
 impl Case {
     /// `text` is a request, perhaps after `CONTEXT >> `. `label` is lines joined by ` && `, with
-    /// ` || ` before each other answer. A look comes with what it finds: `see tip = double`.
+    /// ` || ` before each other answer. A test of one way through a plan has `found tip = double` at
+    /// each look, and only the steps that should then be taken.
     pub fn new(text: &str, label: &str) -> Result<Self> {
         let (context, request) = text.split_once(" >> ").unwrap_or(("", text));
         let (verb, before) = context.split_once(' ').unwrap_or((context, ""));
@@ -53,21 +55,27 @@ impl Case {
 
 fn answer(label: &str, facts: &mut Vec<Facts>) -> Result<Vec<Line>> {
     let mut lines: Vec<Line> = Vec::new();
+    facts.clear();
     for line in label.split(" && ") {
         let (head, text) = line.split_once(' ').unwrap_or((line, ""));
+        if head == "found" {
+            let (topic, fact) = text.split_once(" = ").context("the look finds nothing")?;
+            facts.push([(topic.parse().context("no such topic")?, fact.to_owned())].into());
+            continue;
+        }
         let head = head.parse().with_context(|| format!("`{head}` starts no line"))?;
         let text = match head {
-            Head::Act => tidy_script(text)?.to_string(),
+            Head::Act => {
+                let script = tidy_script(&with_examples(text))?.to_string();
+                let used = BLANKS.iter().filter(|(blank, _)| text.contains(blank));
+                used.fold(script, |script, (blank, example)| script.replace(example, blank))
+            }
             Head::Rule => text.parse::<Rule>()?.to_string(),
-            Head::See => {
-                let (look, fact) = text.split_once(" = ").context("the look finds nothing")?;
-                let topic = look.split(' ').next().unwrap_or_default();
-                let index = lines.iter().filter(|line| line.head == Head::See).count();
-                facts.resize(facts.len().max(index + 1), Facts::new());
-                facts[index].insert(topic.parse().context("no such topic")?, fact.to_owned());
-                match prose::quantities(look).first() {
-                    Some(threshold) => format!("{topic} {threshold} ="),
-                    None => format!("{look} ="),
+            Head::If | Head::Unless => {
+                let threshold = |it: &Mention| Some((it.span.start, it.quantities().next()?));
+                match prose::mentions(text).iter().find_map(threshold) {
+                    Some((start, threshold)) => format!("{}{threshold}", &text[..start]),
+                    None => text.to_owned(),
                 }
             }
             _ => text.to_owned(),

@@ -13,7 +13,7 @@ pub struct Lesson {
 
 impl Lesson {
     pub fn new(case: &Case, allow_asides: bool) -> Result<Self> {
-        let reading = Reading::new(&case.request, case.earlier.as_ref()).after(case.facts.clone());
+        let reading = Reading::new(&case.request, case.earlier.as_ref());
         let answer = case.answers.first().context("there is no answer")?;
         let line = |head, text| Line { head, text };
         let mut lines = Vec::from_iter(case.looks_back.then(|| line(Head::Earlier, String::new())));
@@ -25,9 +25,10 @@ impl Lesson {
         };
         let mut pieces = find(&lines)?;
         let changes = answer.iter().any(|line| matches!(line.head, Head::Act | Head::Rule));
+        let asks = answer.iter().any(|line| line.head == Head::Ask);
         let left_out =
             pieces.last().map(|last| last.next.unaccounted(&reading)).unwrap_or_default();
-        if changes && case.facts.is_empty() && !left_out.is_empty() {
+        if changes && !asks && !left_out.is_empty() {
             ensure!(allow_asides, "{} is not used", left_out[0]);
             lines.extend(left_out.iter().map(|value| line(Head::Aside, value.to_string())));
             pieces = find(&lines)?;

@@ -74,7 +74,9 @@ async fn main() -> Result<()> {
 
 fn check(cases: &Path) -> Result<()> {
     for (line, case) in Case::read(cases)? {
-        if let Err(error) = Lesson::new(&case, line.starts_with('~')) {
+        if case.facts.is_empty()
+            && let Err(error) = Lesson::new(&case, line.starts_with('~'))
+        {
             println!("{line}\n    {error}");
         }
     }

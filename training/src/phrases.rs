@@ -8,8 +8,7 @@
 //! ```
 //!
 //! A slot stands for its section's text on the left, and for its label on the right or as
-//! `{=name}`. Without any label, a line is its own. A slot that only the label has is drawn
-//! there, as for what a look finds.
+//! `{=name}`. Without any label, a line is its own.
 
 use std::collections::HashMap;
 use std::path::Path;

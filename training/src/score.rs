@@ -28,7 +28,7 @@ pub fn score(expected: &[Line], calls: &[(Tool, String)], asked: bool) -> Result
     for Line { head, text } in expected {
         let tool = match head {
             Head::Rule => Tool::ProposeRule,
-            Head::Ask | Head::Reply | Head::See => continue,
+            Head::Ask | Head::Reply => continue,
             _ => head.to_string().parse()?,
         };
         wanted.push(effect(tool, text)?);
@@ -106,7 +106,7 @@ mod tests {
         let series = "act for bias in 1 V, 2 V: scan";
         assert_eq!(judge(series, "bias 1 V; scan; bias 2 V; scan"), Score::Right);
         assert_eq!(judge(series, "bias 2 V; scan; bias 1 V; scan"), Score::Wrong);
-        assert_eq!(judge("act scan && see tip = blunt && act poke 1 nm", "scan"), Score::Missed);
+        assert_eq!(judge("act scan && found tip = blunt && act poke 1 nm", "scan"), Score::Missed);
         assert_eq!(judge("reply nothing", "scan"), Score::Wrong);
     }
 }

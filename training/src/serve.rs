@@ -24,7 +24,7 @@ pub async fn run(cases: &Path) -> Result<()> {
     println!("{}", json!({ "weights": teaching::prepared_path(), "load_s": load_s }));
     let cases = Case::read(cases)?.into_iter().map(|(_, case)| case);
     let is_script = |case: &Case| case.answers[0].iter().all(|line| line.head == Head::Act);
-    let plain = cases.filter(|case| is_script(case) && !case.looks_back);
+    let plain = cases.filter(|case| is_script(case) && !case.looks_back && case.facts.is_empty());
     let lessons = plain.filter_map(|case| Some((Lesson::new(&case, true).ok()?, case)));
     for ((lesson, case), _) in lessons.zip(std::io::stdin().lines()) {
         let attempt = attempt(&model, &case).await?;

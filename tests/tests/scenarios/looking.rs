@@ -41,4 +41,12 @@ async fn changing_the_observation_changes_the_action() {
     rig.done("bias 1 V").await;
     rig.rule("limit |bias| <= 2 V").await;
     assert_eq!(writes_after(&rig, request).await, ["bias 1.5 V"]);
+
+    // The scan on record no longer shows this tip.
+    let request = "If the last scan has steps, set the bias to 0.7 V";
+    assert_eq!(writes_after(&rig, request).await, ["bias 700 mV"]);
+    rig.done("bias 1 V; pulse 2 V").await;
+    let run = rig.say(request, &[]).await;
+    assert_eq!(run.status, Status::NeedsInput, "{}", run.reply);
+    assert!(rig.written().last().is_some_and(|write| write.starts_with("pulse")));
 }

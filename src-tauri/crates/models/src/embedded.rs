@@ -1,8 +1,9 @@
 //! The small model that runs in this process: SmolLM2 with our adapter.
 //!
-//! It chooses tools, scripts and rules, and may look at a result before it chooses the next. Code
-//! reads the values beforehand, holds the model to the grammar, and words every reply.
+//! It chooses tools, scripts and rules, and the conditions on which they depend. Code reads the values
+//! beforehand, holds the model to the grammar, follows the conditions, and words every reply.
 
+mod course;
 mod decoder;
 mod engine;
 mod fingerprint;
@@ -10,6 +11,8 @@ mod look;
 mod network;
 mod protocol;
 mod reading;
+mod support;
+pub mod teaching;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -23,49 +26,13 @@ use tokio::sync::{OnceCell, mpsc};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
+use self::course::Course;
 use self::engine::Engine;
 use self::network::{Network, Past};
 use self::reading::Reading;
-use self::turns::Margin;
 pub(crate) use self::weights::{TOKENIZER, WEIGHTS};
-use crate::encoders::Precision;
 use crate::hub::{Hub, HubError};
-use crate::{Loading, Model, ModelError, Prompt, Round, Turn, TurnError};
-
-/// What training shares with use, so that the two cannot drift apart.
-pub mod teaching {
-    pub use super::decoder::Vocabulary;
-    pub use super::fingerprint::fingerprint;
-    pub use super::protocol::{Draft, Head, Line, Piece};
-    pub use super::reading::Reading;
-    pub use super::turns::Margin;
-    pub use super::weights::{BASE, REVISION};
-
-    /// The model as it is shipped, or changed so as to measure what one part contributes.
-    #[derive(Clone)]
-    pub struct Variant {
-        /// Tokens of worked examples, which take the place of the adapter.
-        pub untuned: Option<Vec<u32>>,
-        /// The least confidence at which it acts. `training calibrate` shows what others would do.
-        pub sure: f32,
-        pub precision: super::Precision,
-    }
-
-    impl Default for Variant {
-        fn default() -> Self {
-            Self { untuned: None, sure: 0.7, precision: super::Precision::default() }
-        }
-    }
-
-    /// Where the converted weights are, once the model has been loaded.
-    pub fn prepared_path() -> std::path::PathBuf {
-        super::weights::prepared_path(&super::Hub::from_env().prepared_folder())
-    }
-
-    pub async fn vocabulary() -> Result<Vocabulary, super::Error> {
-        super::vocabulary(&super::Hub::from_env(), &|_| {}).await
-    }
-}
+use crate::{Loading, Model, ModelError, Prompt, Turn, TurnError};
 
 const MAX_REQUEST_CHARS: usize = 1000;
 
@@ -169,9 +136,7 @@ impl Embedded {
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
     ) -> Result<Turn, Error> {
         let engine = self.engine(&|_| {}).await?;
-        // It starts afresh each turn, and writes the same as before up to the new fact.
-        let facts = prompt.rounds.iter().map(look::facts).collect();
-        let reading = Reading::new(prompt.request, prompt.earlier).after(facts);
+        let reading = Reading::new(prompt.request, prompt.earlier);
         let cancel = CancellationToken::new();
         let _cancel_on_drop = cancel.clone().drop_guard();
         let (sender, mut written) = mpsc::unbounded_channel();
@@ -185,7 +150,7 @@ impl Embedded {
             stream(&text);
         }
         let (answer, reading) = work.await?;
-        Ok(turns::next(answer?.as_ref(), &reading, prompt, self.variant.sure))
+        Ok(turns::first(answer?.as_ref(), &reading, prompt, self.variant.sure))
     }
 }
 
@@ -200,9 +165,11 @@ impl Model for Embedded {
         prompt: &Prompt<'_>,
         stream: &(dyn for<'text> Fn(&'text str) + Send + Sync),
     ) -> Result<Turn, TurnError> {
-        let is_over = |round: &Round| !Margin::of(&round.turn).is_some_and(|it| it.awaits_fact);
-        let turn = if prompt.rounds.last().is_some_and(is_over) {
-            turns::last(prompt)
+        let turn = if let Some(round) = prompt.rounds.last() {
+            match Course::of(&round.turn).filter(|course| !course.is_over()) {
+                Some(course) => turns::after_look(course, &look::facts(round), prompt),
+                None => turns::last(prompt),
+            }
         } else if fits(prompt.request) {
             self.understand(prompt, stream).await.map_err(ModelError::from)?
         } else {

@@ -38,6 +38,7 @@ pub(crate) use self::linear::Linear;
 pub use self::linear::Precision;
 use self::pieces::Pieces;
 pub use self::reranker::Reranker;
+pub(crate) use self::tuning::Tuning;
 use crate::hub::{Hub, HubError, Pinned};
 use crate::{Loading, ModelError};
 

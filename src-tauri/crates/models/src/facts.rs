@@ -1,4 +1,4 @@
-//! What an observation found, in a few words, for a model too small to read that from its text.
+//! What an observation found, in a few words, for the conditions that the embedded model writes.
 
 use std::collections::BTreeMap;
 
@@ -61,20 +61,17 @@ impl Topic {
         })
     }
 
-    /// One of each kind of fact about it, in the wording that the embedded model was taught.
-    pub fn examples(self) -> &'static [&'static str] {
+    /// What a condition can say of it without a number.
+    pub(crate) fn states(self) -> &'static [&'static str] {
         match self {
             Self::Outcome => &["refused", "done"],
-            Self::Tip => &["double", "sharp", "blunt", "unstable"],
-            Self::Steps => &["233 pm", ABSENT],
-            Self::Lattice => &["hexagonal", ABSENT],
-            Self::Flat => &["16 nm at 84 nm, 33 nm", ABSENT],
-            Self::Flattest | Self::Roughest => &["center 84 nm, 33 nm"],
-            Self::Onset => &["-482 mV", ABSENT],
-            Self::Roughness | Self::Z | Self::Size => &["12 nm"],
-            Self::Bias => &["1.3 V"],
-            Self::Setpoint | Self::Current => &["130 pA"],
-            Self::Feedback => &["off", "on", "withdrawn"],
+            Self::Tip => &["sharp", "blunt", "double", "unstable"],
+            Self::Steps | Self::Flat => &["some", ABSENT],
+            Self::Lattice => &["some", ABSENT, "hexagonal", "square"],
+            Self::Onset => &["some", ABSENT, "positive", "negative"],
+            Self::Bias => &["positive", "negative"],
+            Self::Feedback => &["on", "off", "withdrawn"],
+            _ => &[],
         }
     }
 

@@ -1,6 +1,6 @@
 //! What was measured or read, as the few words that the embedded model acts on.
 
-use data::{Measurements, Verdict};
+use data::{Measurements, Symmetry, Verdict};
 use models::{ABSENT, Facts, Topic};
 use spm::{Frame, Meters, State};
 
@@ -20,7 +20,11 @@ pub fn of_measurements(found: &Measurements) -> Facts {
         note(Topic::Roughness, Some(format!("{roughness:.3}")));
         note(Topic::Steps, highest.map(|height| format!("{height:.3}")));
         note(Topic::Flat, topography.flat_regions.first().map(square));
-        note(Topic::Lattice, found.lattice.map(|lattice| lattice.symmetry.to_string()));
+        let symmetry = found.lattice.map(|lattice| lattice.symmetry);
+        // Stripes may be rows of atoms, or a vibration.
+        if symmetry != Some(Symmetry::Stripes) {
+            note(Topic::Lattice, symmetry.map(|symmetry| symmetry.to_string()));
+        }
         if topography.tip.verdict != Verdict::Unsure {
             note(Topic::Tip, Some(topography.tip.verdict.to_string()));
         }

@@ -4,25 +4,24 @@
 //! aside 2 V
 //! rule limit setpoint <= 500 pA
 //! act bias 1 V; scan
+//! if tip not sharp
+//! act withdraw
 //! ```
 //!
-//! Scripts and rules follow the real parser, and values come from the [`Reading`]. The answer
-//! pauses at a line such as `see tip =`, and goes on once the tools have supplied the rest of it.
+//! Scripts and rules follow the real parser, and values come from the [`Reading`].
 
 use std::ops::Range;
 
 use script::{Language, Terminal, prose};
+use serde::{Deserialize, Serialize};
 use spm::Unit;
 use strum::VariantArray;
 
-use super::look::{ASKS, Look};
+use super::look::{Look, with_examples};
 use super::reading::{Reading, Value, distinct};
 use super::wording::{Ask, Reply};
-use crate::Topic;
 
 const MOST_LOOKS: usize = 3;
-/// What was seen may become a place or a setting, but never the strength of a pulse or a poke.
-const BEFORE_SEEN_VALUES: &[&str] = &["size", "center", "move to", "m,", "bias", "setpoint"];
 /// Rules name these without `device` before them.
 const PLAIN_READINGS: &[&str] = &["temperature", "pressure"];
 /// The settings, readings and levels of devices that the model can name.
@@ -31,7 +30,16 @@ const DEVICE_LEVELS: &[&str] = &["off", "low", "medium", "high"];
 
 /// The first word of a line.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    Serialize,
+    Deserialize,
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum Head {
@@ -41,8 +49,14 @@ pub enum Head {
     Aside,
     Rule,
     Act,
-    /// Asks for one fact, on which the next step depends.
+    /// Finds a place or a value for the steps after it.
     See,
+    If,
+    Unless,
+    /// Where the answer goes on if a look before it fails.
+    Else,
+    /// Where it goes on in any case.
+    Anyway,
     Inspect,
     History,
     Recall,
@@ -59,22 +73,35 @@ impl Head {
         }
     }
 
+    pub(super) fn looks(self) -> bool {
+        matches!(self, Self::See | Self::If | Self::Unless)
+    }
+
+    fn opens_way(self) -> bool {
+        matches!(self, Self::Else | Self::Anyway)
+    }
+
+    fn may_end(self) -> bool {
+        !self.looks() && !self.opens_way() && !matches!(self, Self::Earlier | Self::Aside)
+    }
+
     fn may_follow(self, previous: Option<Self>) -> bool {
+        let reads = matches!(self, Self::Inspect | Self::History | Self::Recall);
+        let is_step = matches!(self, Self::Act | Self::Inspect | Self::Ask) || self.looks();
         match previous {
             None => true,
             Some(Self::Earlier | Self::Aside) => self != Self::Earlier,
             Some(Self::Rule) => matches!(self, Self::Rule | Self::Act),
-            Some(Self::See) => matches!(self, Self::Act | Self::See | Self::Inspect | Self::Ask),
-            Some(Self::Act) if self == Self::See => true,
-            Some(Self::Act | Self::Inspect | Self::History | Self::Recall) => {
-                matches!(self, Self::Inspect | Self::History | Self::Recall)
-            }
+            Some(Self::See | Self::Else | Self::Anyway) => is_step,
+            Some(Self::If | Self::Unless) => is_step || self == Self::Else,
+            Some(Self::Act) => reads || self.looks() || self.opens_way(),
+            Some(Self::Inspect | Self::History | Self::Recall) => reads || self.opens_way(),
             Some(Self::Ask | Self::Reply) => false,
         }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     pub head: Head,
     pub text: String,
@@ -84,10 +111,7 @@ pub struct Line {
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub lines: Vec<Line>,
-    /// At its end, or at a look that has not been made yet.
     pub finished: bool,
-    /// What each look has found.
-    pub(super) sights: Vec<String>,
     /// The values written, each with whether it stands for its opposite too.
     pub(super) used: Vec<(Value, bool)>,
     /// Where the free text that ends the last line starts, and which words it copies.
@@ -107,12 +131,16 @@ pub struct Piece {
 impl Draft {
     /// Every way to go on. None, if no valid answer starts like this one.
     pub fn pieces(&self, reading: &Reading) -> Vec<Piece> {
-        let Some(Line { head, text }) = self.lines.last() else { return self.new_lines(reading) };
+        let Some(line @ Line { head, text }) = self.lines.last() else {
+            return self.new_lines(reading);
+        };
         let terminals: Vec<Terminal> = match (*head, text.as_str()) {
-            (Head::Act, _) => expected(Language::Script, text),
+            (Head::Act, _) => expected(Language::Script, &with_examples(text)),
             (Head::Rule, _) => expected(Language::Rule, text),
-            (Head::See, "") => Topic::VARIANTS.iter().map(|it| Terminal::Word(it.into())).collect(),
-            (Head::See, _) if !text.ends_with(ASKS) => return self.looking(text, reading),
+            _ if head.looks() => {
+                let before = self.lines.iter().nth_back(1);
+                Look::expected(line, before.is_some_and(|line| line.head == Head::Act))
+            }
             (Head::Aside, "") => {
                 let stated = distinct(reading.stated());
                 return stated.into_iter().map(|value| self.value(value, value, reading)).collect();
@@ -139,7 +167,9 @@ impl Draft {
             .clone()
             .and_then(|(start, words)| self.quoting(start, words.start..words.end + 1, reading));
         let pieces = terminals.into_iter().flat_map(|terminal| self.spell(terminal, reading));
-        pieces.chain(longer_quote).collect()
+        let look = self.looks().last().filter(|_| *head == Head::Act && !self.is_quoting());
+        let blank = look.and_then(|look| look.blank_after(text)).map(|blank| self.word(blank));
+        pieces.chain(longer_quote).chain(blank).collect()
     }
 
     /// The values of the request that were neither used nor set aside.
@@ -155,13 +185,11 @@ impl Draft {
     }
 
     pub(super) fn looks(&self) -> impl Iterator<Item = Look<'_>> {
-        let lines = self.lines.iter().filter(|line| line.head == Head::See);
-        lines.filter_map(|line| Look::read(&line.text))
+        self.lines.iter().filter_map(Look::read)
     }
 
-    /// The look at which the answer pauses.
-    pub(super) fn awaited(&self) -> Option<Look<'_>> {
-        self.looks().nth(self.sights.len())
+    pub(super) fn looks_back(&self) -> bool {
+        self.lines.iter().any(|line| line.head == Head::Earlier)
     }
 
     pub(super) fn is_quoting(&self) -> bool {
@@ -176,18 +204,9 @@ impl Draft {
         self.lines.last().is_some_and(|line| line.text.ends_with(text))
     }
 
-    /// The only values that can be written next.
-    fn offered(&self, reading: &Reading) -> Vec<Value> {
-        let looked_back = self.lines.iter().any(|line| line.head == Head::Earlier);
-        let takes_seen = BEFORE_SEEN_VALUES.iter().any(|word| self.ends_with(word));
-        let seen = self.sights.iter().filter(|_| takes_seen && self.head() == Some(Head::Act));
-        let seen = seen.flat_map(|fact| prose::quantities(fact)).map(Value::from);
-        distinct(reading.offered(looked_back).iter().copied().chain(seen))
-    }
-
     fn spell(&self, terminal: Terminal, reading: &Reading) -> Vec<Piece> {
-        let offered = || self.offered(reading).into_iter();
-        let of_unit = |unit| offered().filter(move |value| value.unit == unit);
+        let offered = reading.offered(self.looks_back());
+        let of_unit = |unit| offered.iter().copied().filter(move |value| value.unit == unit);
         let plain = |value: Value| self.value(value, value, reading);
         match terminal {
             Terminal::Word(script::DEVICE_AMOUNT) => {
@@ -217,7 +236,7 @@ impl Draft {
                     [(source, source), (Value { number: inverse, unit: None }, source)]
                 });
                 // Zooming in on what was seen needs no number.
-                let zoom = (self.ends_with("size *=") && !self.sights.is_empty())
+                let zoom = (self.ends_with("size *=") && self.looks().next().is_some())
                     .then(|| self.word(&prose::ZOOM.to_string()));
                 let stated = factors.map(|(factor, source)| self.value(factor, source, reading));
                 stated.chain(zoom).collect()
@@ -229,7 +248,7 @@ impl Draft {
             }
             Terminal::End => {
                 let mut pieces = self.new_lines(reading);
-                if !matches!(self.head(), Some(Head::Earlier | Head::Aside)) {
+                if self.head().is_some_and(Head::may_end) {
                     let next = Self { finished: true, quote: None, ..self.clone() };
                     pieces.push(Piece { written: String::new(), told: String::new(), next });
                 }
@@ -238,28 +257,18 @@ impl Draft {
         }
     }
 
-    /// The rest of a `see` line.
-    fn looking(&self, line: &str, reading: &Reading) -> Vec<Piece> {
-        let Some(look) = Look::read(line) else { return Vec::new() };
-        let mut asked = self.word(ASKS);
-        match reading.facts.get(self.sights.len()).and_then(|facts| look.answer(facts)) {
-            Some(fact) => {
-                asked.told = format!(" {fact}");
-                asked.next.sights.push(fact);
-            }
-            None => asked.next.finished = true,
-        }
-        let count = look.compares_scans().then_some(Terminal::Count);
-        let detail = look.topic.unit().map(Terminal::Quantity).or(count);
-        let details = detail.filter(|_| !look.has_detail()).into_iter();
-        details.flat_map(|detail| self.spell(detail, reading)).chain([asked]).collect()
-    }
-
     fn new_lines(&self, reading: &Reading) -> Vec<Piece> {
-        let may_look = self.sights.len() < MOST_LOOKS;
+        let may_look = self.looks().count() < MOST_LOOKS;
+        let mut since_last_way = self.lines.iter().rev().take_while(|line| !line.head.opens_way());
+        let may_fail = since_last_way.any(|line| line.head.looks());
+        let has_joined = self.lines.iter().any(|line| line.head == Head::Anyway);
         let heads = Head::VARIANTS.iter().filter(|head| head.may_follow(self.head()));
         heads
-            .filter(|&&head| head != Head::See || may_look)
+            .filter(|&&head| match head {
+                Head::Else => may_fail,
+                Head::Anyway => self.looks().next().is_some() && !has_joined,
+                _ => may_look || !head.looks(),
+            })
             .map(|&head| {
                 let mut next = Self { quote: None, ..self.clone() };
                 next.lines.push(Line { head, text: String::new() });

@@ -7,7 +7,7 @@ use script::prose::{self, Form, Mention};
 use spm::device::Amount;
 use spm::{Quantity, Unit, about_equal};
 
-use crate::{Earlier, Facts};
+use crate::Earlier;
 
 /// The units of devices, which follow what is otherwise a bare number, and their spellings.
 const DEVICE_UNITS: &[(&str, &[&str])] = &[
@@ -71,8 +71,6 @@ pub struct Reading {
     pub(super) words: Vec<Word>,
     /// The run before, as the model is told of it when it asks.
     pub(super) earlier: String,
-    /// What each round of this run has found.
-    pub(super) facts: Vec<Facts>,
     own: Vec<Value>,
     with_earlier: Vec<Value>,
 }
@@ -90,14 +88,9 @@ impl Reading {
             original: request.to_owned(),
             words: words(request),
             earlier: format!(" {verb}{}", shown(&words(context))),
-            facts: Vec::new(),
             own: offered(&[request]),
             with_earlier: offered(&[request, context]),
         }
-    }
-
-    pub fn after(self, facts: Vec<Facts>) -> Self {
-        Self { facts, ..self }
     }
 
     pub fn shown(&self) -> String {

@@ -2,9 +2,9 @@ use hf_hub::Cache;
 use strum::VariantArray;
 
 use super::decoder::Answer;
-use super::protocol::{Draft, Head};
+use super::protocol::{Draft, Head, Line};
 use super::*;
-use crate::{Earlier, Facts, Observation, Tool, Topic, Verdict};
+use crate::{Earlier, Facts, Observation, Round, Tool, Topic, Verdict};
 
 fn prompt(request: &str) -> Prompt<'_> {
     let (instructions, memory, bench) = ("", "", "");
@@ -76,7 +76,7 @@ fn a_forgotten_value_or_an_unsure_model_makes_a_question() {
     let reading = Reading::new(request, None);
     let turn = |written: &[&str], confidence| {
         let answer = Answer { draft: walk(&reading, written).0, confidence };
-        turns::next(Some(&answer), &reading, &prompt(request), 0.7)
+        turns::first(Some(&answer), &reading, &prompt(request), 0.7)
     };
     let forgot = turn(&["act", "bias", "1 V"], 1.0);
     assert!(forgot.needs_input && forgot.calls.is_empty() && forgot.text.contains("50 pA"));
@@ -100,7 +100,10 @@ async fn whatever_a_network_predicts_the_answer_is_valid_and_grounded() {
         let answer = decoder::decode(&vocabulary, &reading, predict, |_| {}).unwrap();
         for line in answer.iter().flat_map(|answer| &answer.draft.lines) {
             let used = match line.head {
-                Head::Act => line.text.parse::<script::Script>().unwrap().quantities(),
+                Head::Act => {
+                    let seen = "20 nm at 20 nm, 20 nm, bias -1.2 V, setpoint 50 pA";
+                    look::filled(&line.text, seen).parse::<script::Script>().unwrap().quantities()
+                }
                 Head::Rule => line.text.parse::<script::Rule>().unwrap().quantities(),
                 _ => continue,
             };
@@ -186,38 +189,108 @@ async fn replies_from_observations_and_refusals_of_long_requests_need_no_weights
 }
 
 #[test]
-fn a_look_pauses_the_answer_and_what_it_finds_can_then_be_written() {
-    let reading = Reading::new("is it rougher than 50 pm", None);
-    assert!(walk(&reading, &["see", "roughness", "50 pm", "="]).0.finished);
-
-    let facts = [(Topic::Roughness, "1.2 nm"), (Topic::Flat, "16 nm at 8 nm, -3 nm")];
-    let reading = reading.after(vec![facts.map(|(topic, it)| (topic, it.to_owned())).into()]);
-    assert_eq!(walk(&reading, &["see", "roughness", "50 pm", "="]).0.sights, ["over"]);
-    let lengths = walk(&reading, &["see", "flat", "=", "act", "move", "to"]).1;
-    assert_eq!(lengths, ["50 pm", "0 nm", "16 nm", "8 nm", "-3 nm"]);
-    assert_eq!(walk(&reading, &["see", "flat", "=", "act", "poke"]).1, ["50 pm", "0 nm"]);
+fn a_step_that_no_word_speaks_for_takes_certainty() {
+    let acts = |request, confidence| {
+        let reading = Reading::new(request, None);
+        let draft = walk(&reading, &["act", "bias", "1 V", ";", "scan"]).0;
+        let turn =
+            turns::first(Some(&Answer { draft, confidence }), &reading, &prompt(request), 0.7);
+        assert_eq!(turn.needs_input, turn.text.contains("that you asked for `scan`"), "{turn:?}");
+        !turn.calls.is_empty()
+    };
+    assert!(acts("An iamge at 1 V", 0.8) && acts("Rescanning at 1 V, please", 0.8));
+    assert!(!acts("Today it is 1 V", 0.95));
+    assert!(acts("A portrait at 1 V", 0.99));
 }
 
 #[test]
-fn nothing_follows_from_a_fact_that_is_missing_or_older_than_a_refused_plan() {
-    let call =
-        |tool: &str| crate::Call { id: tool.into(), tool: tool.into(), argument: Ok("".into()) };
+fn only_a_look_that_finds_such_a_value_leaves_a_blank_for_it() {
+    let reading = Reading::new("1 V", None);
+    let next = |written: &[&str]| walk(&reading, written).1;
+    let has_blank = |written| next(written).iter().any(|piece| piece.starts_with('#'));
+    assert!(has_blank(&["see", "flat", "act", "move", "to"]));
+    assert!(has_blank(&["see", "onset", "act", "bias"]));
+    assert!(!has_blank(&["see", "onset", "act", "pulse"]));
+    assert!(!has_blank(&["see", "flat", "act", "poke"]));
+    assert!(!has_blank(&["if", "tip", "sharp", "act", "move", "to"]));
+    assert!(!has_blank(&["act", "bias"]));
+    assert!(!next(&["act", "scan"]).contains(&"else".to_owned()));
+}
+
+/// The scripts that an answer comes to when its looks find `found`, and `?` if it ends in a question.
+fn followed(answer: &str, found: &[(Topic, &str)]) -> Vec<String> {
+    let line = |line: &str| {
+        let (head, text) = line.split_once(' ').unwrap_or((line, ""));
+        Line { head: head.parse().unwrap(), text: text.to_owned() }
+    };
+    let mut draft = Draft::default();
+    draft.lines = answer.split(" / ").map(line).collect();
+    let facts = Facts::from_iter(found.iter().map(|&(topic, fact)| (topic, fact.to_owned())));
+    let (reading, prompt) = (Reading::new("", None), prompt(""));
+    let mut turn = turns::first(Some(&Answer { draft, confidence: 1.0 }), &reading, &prompt, 0.7);
+    let mut scripts = Vec::new();
+    loop {
+        scripts
+            .extend(calls(&turn).iter().filter_map(|it| it.strip_prefix("act ")).map(String::from));
+        match Course::of(&turn).filter(|course| !course.is_over()) {
+            Some(course) => turn = turns::after_look(course, &facts, &prompt),
+            None => break,
+        }
+    }
+    scripts.extend(turn.needs_input.then(|| "?".to_owned()));
+    scripts
+}
+
+#[test]
+fn a_condition_holds_as_its_words_say() {
+    for (condition, topic, holding, failing) in [
+        ("if tip not sharp", Topic::Tip, "double", "sharp"),
+        ("unless tip not sharp", Topic::Tip, "sharp", "blunt"),
+        ("if tip double or blunt", Topic::Tip, "blunt", "unstable"),
+        ("if steps some", Topic::Steps, "233 pm", "none"),
+        ("if steps under 100 pm", Topic::Steps, "none", "233 pm"),
+        ("if roughness over 50 pm", Topic::Roughness, "1.2 nm", "50 pm"),
+        ("if flat at least 20 nm", Topic::Flat, "20 nm at 1 nm, 2 nm", "9 nm at 80 nm, 70 nm"),
+        ("if bias not equal 1 V", Topic::Bias, "-1 V", "1000 mV"),
+        ("if onset negative", Topic::Onset, "-482 mV", "none"),
+    ] {
+        let answer = format!("{condition} / act scan");
+        assert_eq!(followed(&answer, &[(topic, holding)]), ["scan"], "{condition}");
+        assert!(followed(&answer, &[(topic, failing)]).is_empty(), "{condition}");
+    }
+    assert_eq!(followed("if onset under 1 V / act scan", &[(Topic::Onset, "none")]), ["?"]);
+}
+
+#[test]
+fn an_answer_takes_one_way_and_its_ways_join_again() {
+    let answer = "act scan / if tip double / act pulse 4 V / else / if tip blunt / act poke 1 nm \
+                  / anyway / act withdraw";
+    let after = |tip| followed(answer, &[(Topic::Tip, tip)]);
+    assert_eq!(after("double"), ["scan", "pulse 4 V; withdraw"]);
+    assert_eq!(after("blunt"), ["scan", "poke 1 nm; withdraw"]);
+    assert_eq!(after("sharp"), ["scan", "withdraw"]);
+    assert_eq!(followed(answer, &[]), ["scan", "?"]);
+    assert_eq!(followed("act scan / if tip double / ask pulse", &[]), ["?"]);
+}
+
+#[test]
+fn blanks_take_what_their_own_look_found() {
+    let answer = "see flattest / act frame center #there; scan / see flat \
+                  / act frame size #seen center #there";
+    let found = [(Topic::Flattest, "center 8 nm, -3 nm"), (Topic::Flat, "16 nm at 9 nm, 2 nm")];
+    let scripts = ["frame center 8 nm, -3 nm; scan", "frame size 16 nm center 9 nm, 2 nm"];
+    assert_eq!(followed(answer, &found), scripts);
+    assert_eq!(followed(answer, &[(Topic::Flattest, "bias 1 V")]), ["?"]);
+}
+
+#[test]
+fn a_scan_from_before_a_refused_plan_yields_no_facts() {
     let facts = Facts::from([(Topic::Tip, "double".to_owned())]);
-    let rounds = [Round {
-        turn: Turn { calls: vec![call("act"), call("inspect")], ..Turn::default() },
-        observations: vec![
-            Observation::new(Verdict::Refused, "No."),
-            Observation { facts, ..Observation::new(Verdict::Done, "An old scan.") },
-        ],
-        messages: Vec::new(),
-    }];
-    let request = "scan, and pulse at 3 V if the tip is double";
-    let reading = Reading::new(request, None).after(vec![look::facts(&rounds[0])]);
-    let answer =
-        Answer { draft: walk(&reading, &["act", "scan", "see", "tip", "="]).0, confidence: 1.0 };
-    let turn =
-        turns::next(Some(&answer), &reading, &Prompt { rounds: &rounds, ..prompt(request) }, 0.7);
-    assert!(turn.calls.is_empty() && turn.needs_input && turn.text.starts_with("No."), "{turn:?}");
+    let observations = vec![
+        Observation::new(Verdict::Refused, "No."),
+        Observation { facts, ..Observation::new(Verdict::Done, "An old scan.") },
+    ];
+    assert!(look::facts(&Round { observations, ..Round::default() }).is_empty());
 }
 
 #[test]

@@ -1,84 +1,82 @@
 //! Makes turns of the model's answer, and of what the tools then found.
 
 use script::{Rule, Script};
-use serde::{Deserialize, Serialize};
 
+use super::course::Course;
 use super::decoder::Answer;
-use super::look::Look;
-use super::protocol::{Draft, Head, Line};
+use super::protocol::{Head, Line};
 use super::reading::Reading;
+use super::support::unsupported;
 use super::wording::{Ask, Reply};
-use crate::{Call, Prompt, Tool, Turn, Verdict};
+use crate::{Call, Facts, Prompt, Tool, Turn, Verdict};
 
+/// The least confidence at which the model acts. `training calibrate` shows what others would do.
+pub const SURE: f32 = 0.7;
+/// The least at which it takes a step that no word known to the guard speaks for.
+const CERTAIN: f32 = 0.98;
 const UNSETTLED: &str = "I cannot tell from that what should follow, so I have done no more. I act \
                          only on a clear result that was taken on this bench as it is now.";
 
-/// What a turn with calls keeps of the answer behind it.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Margin {
-    /// The answer goes on once the calls have been made.
-    pub awaits_fact: bool,
-    pub confidence: f32,
-}
-
-impl Margin {
-    pub fn of(turn: &Turn) -> Option<Self> {
-        Self::deserialize(turn.native.as_ref()?).ok()
-    }
-}
-
-/// The part of the answer that follows the last look. Below a confidence of `sure`, a script or a
-/// rule is offered as a guess, and not acted on.
-pub fn next(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>, sure: f32) -> Turn {
+/// Every way through the answer is checked before any begins, so no question waits for a result.
+pub fn first(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>, sure: f32) -> Turn {
     let Some(answer @ Answer { draft, confidence }) = answer else { return unclear(prompt) };
-    if draft.sights.len() < reading.facts.len() {
-        return ending(prompt, UNSETTLED, true);
+    let said = draft.lines.last().and_then(|Line { head, text }| match head {
+        Head::Ask => text.parse().ok().map(Ask::question).map(question),
+        Head::Reply => text.parse().ok().map(Reply::text).map(reply),
+        _ => None,
+    });
+    if let Some(turn) = said {
+        return turn;
     }
-    let mut parts = draft.lines.split_inclusive(|line| line.head == Head::See);
-    let calls = match parts.nth(draft.sights.len()).map(|lines| calls(lines, prompt)) {
-        Some(Ok(calls)) if !calls.is_empty() => calls,
-        Some(Err(ending)) => return *ending,
-        None if *confidence >= sure => {
-            return ending(prompt, &format!("{} So there is no more to do.", seen(draft)), false);
-        }
-        _ => return unclear(prompt),
-    };
-    if calls.iter().any(|(tool, _)| !prompt.tools.contains(tool)) {
+    let has = |head| draft.lines.iter().any(|line| line.head == head);
+    if has(Head::Act) && !prompt.tools.contains(&Tool::Act) {
         return reply("Chat mode cannot work the instrument. Send that again in agent mode.");
     }
-    if let Some(doubt) = doubt(answer, &calls, reading, sure) {
-        return ending(prompt, &doubt, true);
+    let course = Course::new(&draft.lines, *confidence);
+    match doubt(answer, reading, sure).filter(|_| has(Head::Act) || has(Head::Rule)) {
+        Some(doubt) => question(&format!(
+            "{doubt}, so I have done nothing. My best guess is {}. Could you say it another way?",
+            course.in_words()
+        )),
+        None => go_on(course, "", prompt),
     }
-    let margin = Margin { awaits_fact: draft.awaited().is_some(), confidence: *confidence };
-    let turn = calling(calls, prompt);
-    let text = format!("{} {}", seen(draft), turn.text).trim_start().to_owned();
-    Turn { text, native: serde_json::to_value(margin).ok(), ..turn }
 }
 
-/// The calls that the lines stand for, or the turn that ends the run in their place.
-fn calls(lines: &[Line], prompt: &Prompt<'_>) -> Result<Vec<(Tool, String)>, Box<Turn>> {
+pub fn after_look(mut course: Course, facts: &Facts, prompt: &Prompt<'_>) -> Turn {
+    match course.decide(facts) {
+        Some(findings) => go_on(course, &findings, prompt),
+        None => unclear(prompt),
+    }
+}
+
+fn go_on(mut course: Course, findings: &str, prompt: &Prompt<'_>) -> Turn {
+    let Ok(mut calls) = calls(&course.advance(), prompt.request) else { return unclear(prompt) };
+    calls.extend(course.awaited().and_then(|look| look.subject()).map(|it| (Tool::Inspect, it)));
+    if calls.is_empty() {
+        return ending(prompt, &format!("{findings} So there is no more to do."), false);
+    }
+    let turn = calling(calls, prompt);
+    let outlook = (!course.is_over()).then(|| format!("Then {}.", course.in_words()));
+    let text = [findings, &turn.text, &outlook.unwrap_or_default()].join(" ").trim().to_owned();
+    Turn { text, native: serde_json::to_value(course).ok(), ..turn }
+}
+
+/// Neighbouring scripts become one, so that the gate and the operator judge them together.
+fn calls(lines: &[Line], request: &str) -> Result<Vec<(Tool, String)>, script::Error> {
     let mut calls = Vec::new();
-    for Line { head, text } in lines {
+    for lines in lines.chunk_by(|a, b| (a.head, b.head) == (Head::Act, Head::Act)) {
+        let Line { head, text } = &lines[0];
         let call = match head {
-            Head::Earlier | Head::Aside => continue,
-            Head::Ask | Head::Reply => {
-                let turn = match head {
-                    Head::Ask => text.parse().map(|ask: Ask| ending(prompt, ask.question(), true)),
-                    _ => text.parse().map(|kind: Reply| reply(kind.text())),
-                };
-                return Err(turn.unwrap_or_else(|_| unclear(prompt)).into());
+            Head::Act => {
+                let scripts = lines.iter().map(|line| line.text.parse().map(|it: Script| it.0));
+                (Tool::Act, Script(scripts.collect::<Result<Vec<_>, _>>()?.concat()).to_string())
             }
-            Head::Act => text.parse().map(|script: Script| (Tool::Act, script.to_string())),
-            Head::Rule => text.parse().map(|rule: Rule| (Tool::ProposeRule, rule.to_string())),
-            Head::See => match Look::read(text).and_then(|look| look.subject()) {
-                Some(subject) => Ok((Tool::Inspect, subject)),
-                None => continue,
-            },
-            Head::Inspect => Ok((Tool::Inspect, text.clone())),
-            Head::History => Ok((Tool::History, text.clone())),
-            Head::Recall => Ok((Tool::Recall, prompt.request.to_owned())),
+            Head::Rule => (Tool::ProposeRule, text.parse::<Rule>()?.to_string()),
+            Head::Inspect => (Tool::Inspect, text.clone()),
+            Head::History => (Tool::History, text.clone()),
+            Head::Recall => (Tool::Recall, request.to_owned()),
+            _ => continue,
         };
-        let call = call.map_err(|_| unclear(prompt))?;
         if !calls.contains(&call) {
             calls.push(call);
         }
@@ -86,28 +84,15 @@ fn calls(lines: &[Line], prompt: &Prompt<'_>) -> Result<Vec<(Tool, String)>, Box
     Ok(calls)
 }
 
-/// The question to ask in place of these calls, if a value was forgotten or the model is unsure.
-fn doubt(
-    answer: &Answer,
-    calls: &[(Tool, String)],
-    reading: &Reading,
-    sure: f32,
-) -> Option<String> {
-    let Answer { draft, confidence } = answer;
-    let changes = calls.iter().filter(|(tool, _)| matches!(tool, Tool::Act | Tool::ProposeRule));
-    let changes = Vec::from_iter(changes.map(|(_, text)| format!("`{text}`"))).join(" and ");
-    let is_first = draft.sights.is_empty();
-    let may_change = !changes.is_empty() || draft.awaited().is_some();
-    let doubt = match draft.unaccounted(reading).first() {
-        Some(value) if is_first && may_change => {
-            format!("I could not tell what the {value} is for")
-        }
-        _ if *confidence < sure && !changes.is_empty() => "I am not sure that I understood".into(),
-        _ => return None,
-    };
-    let done = if is_first { "nothing" } else { "no more" };
-    let guess = if changes.is_empty() { changes } else { format!(" My best guess is {changes}.") };
-    Some(format!("{doubt}, so I have done {done}.{guess} Could you say it another way?"))
+/// Why the answer should be offered as a guess, and not acted on.
+fn doubt(Answer { draft, confidence }: &Answer, reading: &Reading, sure: f32) -> Option<String> {
+    if let Some(value) = draft.unaccounted(reading).first() {
+        return Some(format!("I could not tell what the {value} is for"));
+    }
+    if let Some(kind) = unsupported(draft, reading).filter(|_| *confidence < CERTAIN) {
+        return Some(format!("I am not sure that you asked for `{kind}`"));
+    }
+    (*confidence < sure).then(|| "I am not sure that I understood".into())
 }
 
 fn unclear(prompt: &Prompt<'_>) -> Turn {
@@ -136,12 +121,6 @@ fn ending(prompt: &Prompt<'_>, last_word: &str, needs_input: bool) -> Turn {
     texts.dedup();
     texts.push(last_word);
     Turn { needs_input, ..reply(texts.join("\n").trim_end()) }
-}
-
-/// What the last look found, as the reason for what follows.
-fn seen(draft: &Draft) -> String {
-    let last = draft.looks().zip(&draft.sights).last();
-    last.map(|(look, fact)| look.in_words(fact)).unwrap_or_default()
 }
 
 pub fn question(text: &str) -> Turn {

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Error;
 use super::network::{self, HEAD_WIDTH, LAYERS, WIDTH};
+use crate::encoders::Tuning;
 use crate::hub::{Pinned, sha256};
 
 pub const BASE: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
@@ -80,7 +81,7 @@ pub fn prepare(base: &Path, folder: &Path, cancel: &CancellationToken) -> Result
     if let Ok(gguf) = open(&path) {
         return Ok(gguf);
     }
-    let gguf = convert(base, Some(ADAPTER), cancel)?;
+    let gguf = convert(base, Some(&Tuning::new(ADAPTER)?), cancel)?;
     for entry in fs::read_dir(folder).map_err(Error::at(folder))?.flatten() {
         let stale = entry.path();
         let unused = entry.metadata().and_then(|it| it.modified()).map(|used| used.elapsed());
@@ -110,7 +111,7 @@ pub fn prepare(base: &Path, folder: &Path, cancel: &CancellationToken) -> Result
 /// To GGUF, which llama.cpp can also run, so that the two can be compared.
 pub fn convert(
     base: &Path,
-    adapter: Option<&[u8]>,
+    adapter: Option<&Tuning>,
     cancel: &CancellationToken,
 ) -> Result<Vec<u8>, Error> {
     let tensors = merge(&WEIGHTS.read(base)?, adapter, cancel)?;
@@ -137,16 +138,19 @@ pub fn convert(
 
 fn merge(
     base: &[u8],
-    adapter: Option<&[u8]>,
+    adapter: Option<&Tuning>,
     cancel: &CancellationToken,
 ) -> Result<Vec<(String, QTensor)>, Error> {
     let base = SliceSafetensors::new(base)?;
-    let adapter = adapter.map(SliceSafetensors::new).transpose()?;
-    let load = |file: &SliceSafetensors<'_>, name: String| {
-        file.load(&format!("model.{name}"), &Device::Cpu)?.to_dtype(DType::F32)
+    let load = |layer: &str| {
+        let name = format!("model.{layer}.weight");
+        let published = base.load(&name, &Device::Cpu)?.to_dtype(DType::F32)?;
+        match adapter.map(|adapter| adapter.change(&name)).transpose()?.flatten() {
+            Some(change) => published + change,
+            None => Ok(published),
+        }
     };
-    let unchanged =
-        |name: &str, dtype| QTensor::quantize(&load(&base, format!("{name}.weight"))?, dtype);
+    let unchanged = |layer: &str, dtype| QTensor::quantize(&load(layer)?, dtype);
     let mut tensors = vec![
         ("token_embd.weight".to_owned(), unchanged("embed_tokens", QUANTISATION)?),
         ("output_norm.weight".to_owned(), unchanged("norm", GgmlDType::F32)?),
@@ -160,11 +164,7 @@ fn merge(
             tensors.push((format!("blk.{layer}.{gguf}.weight"), norm));
         }
         for (name, gguf) in LINEARS {
-            let part = |file, part| load(file, format!("layers.{layer}.{name}.{part}"));
-            let mut merged = part(&base, "weight")?;
-            if let Some(adapter) = &adapter {
-                merged = (merged + part(adapter, "up")?.matmul(&part(adapter, "down")?)?)?;
-            }
+            let mut merged = load(&format!("layers.{layer}.{name}"))?;
             if matches!(gguf, "attn_q" | "attn_k") {
                 merged = interleave_rotary_pairs(&merged)?;
             }

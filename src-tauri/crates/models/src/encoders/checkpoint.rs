@@ -66,8 +66,14 @@ impl Checkpoint {
             let (stored, start) = (self.find(&name)?, values.len());
             values.resize(start + (stored.0.end - stored.0.start) as usize / size_of::<f32>(), 0.0);
             self.read_row(&stored, 0, &mut values[start..])?;
-            if let Some(tuning) = &self.tuning {
-                tuning.adapt(&name, &mut values[start..])?;
+            if let Some(tuning) = &self.tuning
+                && let Some(change) = tuning.change(&name)?
+            {
+                let changes: Vec<f32> = change.flatten_all()?.to_vec1()?;
+                values[start..]
+                    .iter_mut()
+                    .zip(changes)
+                    .for_each(|(value, change)| *value += change);
             }
         }
         Ok(values)

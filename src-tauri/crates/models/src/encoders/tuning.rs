@@ -15,15 +15,11 @@ impl Tuning {
         self.tensor(name)?.map(|tensor| tensor.flatten_all()?.to_vec1()).transpose()
     }
 
-    /// To `LAYER.weight`, adds the product of `LAYER.up` and `LAYER.down` if there are such.
-    pub fn adapt(&self, name: &str, values: &mut [f32]) -> Result<()> {
-        let Some(layer) = name.strip_suffix(".weight") else { return Ok(()) };
+    /// What is added to `LAYER.weight`: the product of `LAYER.up` and `LAYER.down`, if there are such.
+    pub fn change(&self, name: &str) -> Result<Option<Tensor>> {
+        let Some(layer) = name.strip_suffix(".weight") else { return Ok(None) };
         let factor = |part| self.tensor(&format!("{layer}.{part}"));
-        if let (Some(up), Some(down)) = (factor("up")?, factor("down")?) {
-            let changes: Vec<f32> = up.matmul(&down)?.flatten_all()?.to_vec1()?;
-            values.iter_mut().zip(changes).for_each(|(value, change)| *value += change);
-        }
-        Ok(())
+        factor("up")?.zip(factor("down")?).map(|(up, down)| up.matmul(&down)).transpose()
     }
 
     fn tensor(&self, name: &str) -> Result<Option<Tensor>> {
