@@ -27,6 +27,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/03-early-imports.sql")),
     M::up(include_str!("../migrations/04-run-counts.sql")),
     M::up(include_str!("../migrations/05-ground.sql")),
+    M::up(include_str!("../migrations/06-replaced-words.sql")),
 ];
 
 /// A journal up to this size is checked whole before it is written to. In a larger one that would

@@ -69,6 +69,10 @@ pub fn day_of(at: Timestamp) -> Date {
     TimeZone::system().to_datetime(at).date()
 }
 
+pub fn minute_of(at: Timestamp) -> String {
+    TimeZone::system().to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
 pub fn mentions(text: &str, today: Date) -> Vec<Mention> {
     let mention = |found: Captures| {
         let has = |name| found.name(name).is_some();

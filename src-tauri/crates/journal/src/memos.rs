@@ -35,7 +35,9 @@ impl Journal {
         let batch = turns.first().map(|turn| turn.entry.id);
         self.write(|write| {
             for (memo, vector) in memos {
-                write.set_vector(write.add_memo(memo, Wording::Extract, batch)?, vector)?;
+                let id = write.add_memo(memo, Wording::Extract, batch)?;
+                write.set_vector(id, vector)?;
+                write.share_earlier_fate(id)?;
             }
             turns.iter().try_for_each(|turn| {
                 let sql = "UPDATE turns SET summarised = 1 WHERE entry = ?";

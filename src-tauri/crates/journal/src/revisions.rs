@@ -96,7 +96,8 @@ impl Journal {
         })
     }
 
-    /// Returns the memos that are current again, because only this one had superseded them.
+    /// Returns the memos that are current again, because only this one had superseded them. The
+    /// next sleep compares them afresh, as one may be newer than another.
     pub fn retract_memo(&self, id: MemoId) -> Result<Vec<MemoId>> {
         use MemoState::{Current, Superseded};
         self.write(|write| {
@@ -107,7 +108,7 @@ impl Journal {
                 return Ok(Vec::new());
             }
             let sql = with_line!(
-                "UPDATE memos SET state = 'current', successor = NULL, sleep = NULL
+                "UPDATE memos SET state = 'current', successor = NULL, sleep = NULL, compared = 0
                  WHERE state = 'superseded' AND successor IN line RETURNING id"
             );
             write.db.all(sql, [id.0], |row| row.get(0).map(MemoId))
@@ -146,6 +147,26 @@ impl Journal {
 }
 
 impl Write<'_> {
+    /// An edited paragraph is imported again whole. A sentence of it that has been put right since, or
+    /// superseded in that very place, is then a repeat of its old memo and no news.
+    pub(crate) fn share_earlier_fate(&self, id: MemoId) -> Result<()> {
+        let sql = "SELECT old.id FROM memos new
+                   JOIN entries again ON again.id = new.entry AND again.kind = 'imported'
+                   CROSS JOIN memos old INDEXED BY memos_replaced USING (words, speaker, simulated)
+                   JOIN entries first ON first.id = old.entry
+                   WHERE new.id = ? AND old.state NOT IN ('current', 'repeated')
+                     AND iif(old.state = 'superseded',
+                             old.at = new.at AND first.body ->> 'reference' = again.body ->> 'reference',
+                             old.at >= new.at OR again.body ->> 'is_time_guessed')
+                   ORDER BY old.id DESC";
+        let Some(old) = self.db.first(sql, [id.0], |row| row.get::<_, u32>(0))? else {
+            return Ok(());
+        };
+        let sql = "UPDATE memos SET state = 'repeated', successor = ?, compared = 1, tries_left = 0
+                   WHERE id = ?";
+        self.db.change(sql, [old, id.0]).map(drop)
+    }
+
     fn memo_if(&self, id: MemoId, states: &[MemoState]) -> Result<Memo> {
         let memo = self.db.first(select_memos!("WHERE id = ?"), [id.0], memo)?;
         match memo.ok_or(Error::NoMemo(id))? {

@@ -6,8 +6,9 @@ use std::path::Path;
 use journal::Match;
 use record::{Body, Entry, EntryId, RunId};
 use serde_json::json;
+use spm::Timestamp;
 
-use crate::text::{minute, one_line};
+use crate::text::one_line;
 use crate::{Error, Memory, Result};
 
 const ENTRIES_PER_READ: u32 = 1000;
@@ -48,7 +49,7 @@ impl Memory {
             (count, after) = (count + page.len() as u32, last.entry.id);
             let mut text = String::new();
             for found in &page {
-                let caveat = self.caveat(&found.entry)?;
+                let caveat = self.whole_caveat(&found.entry)?;
                 if format == ExportFormat::JsonLines {
                     text += &json_line(found, caveat.as_deref());
                     continue;
@@ -86,6 +87,11 @@ fn thread(entry: &Entry) -> String {
         (_, Some(run)) => format!("Run {run}"),
         (_, None) => "Outside any run".into(),
     }
+}
+
+/// In UTC, so that an export reads the same wherever it is made.
+fn minute(at: Timestamp) -> String {
+    at.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 fn speaker(body: &Body) -> &str {

@@ -1,10 +1,11 @@
 //! The `history` tool. Its text is fit to show to the operator as it is.
 
+use journal::dates::minute_of;
 use record::{Mode, Run, RunId};
 
 use crate::account::Account;
 use crate::selection::Selection;
-use crate::text::{counted, minute, shorten};
+use crate::text::{counted, shorten};
 use crate::{Memory, Result, rules};
 
 const MOST_RUNS: usize = 20;
@@ -64,7 +65,7 @@ impl Memory {
         let account = Account::new(run, &entries);
         let causes = account.causes();
         let mut lines = vec![account.full()];
-        lines.push(format!("Started {} on {}.", minute(run.started), run.instrument));
+        lines.push(format!("Started {} on {}.", minute_of(run.started), run.instrument));
         let mut acting = self.journal.rules()?;
         acting.retain(|rule| causes.iter().any(|cause| cause.contains(&rule.rule)));
         lines.extend(acting.iter().map(rules::story));

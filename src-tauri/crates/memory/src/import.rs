@@ -231,10 +231,19 @@ fn header(file: &data::DataFile, name: &str) -> Item {
     }
 }
 
-/// The turns of a thread come together, since recall reads each beside its neighbours.
+/// The turns of a thread come together, since recall reads each beside its neighbours. But where
+/// two threads have turns of one time, only the file's order tells which is newer.
+fn gather_threads(items: &mut [Item]) {
+    let mut threads = HashMap::new();
+    let mut timed = items.iter().filter_map(|item| Some((item.at?.timestamp()?, &item.thread)));
+    if timed.all(|(at, thread)| *threads.entry(at).or_insert(thread) == thread) {
+        let mut starts = HashMap::new();
+        items.sort_by_cached_key(|item| *starts.entry(item.thread.clone()).or_insert(item.line));
+    }
+}
+
 fn entries(mut items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
-    let mut starts = HashMap::new();
-    items.sort_by_cached_key(|item| *starts.entry(item.thread.clone()).or_insert(item.line));
+    gather_threads(&mut items);
     let mut repeats = HashMap::<_, u32>::new();
     let entry = |item: Item| {
         let Item { line, at: when, thread, reference, speaker, text, simulated, .. } = item;

@@ -8,6 +8,7 @@ mod index;
 mod pool;
 mod query;
 mod rank;
+mod spellings;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -71,8 +72,8 @@ impl Memory {
     ) -> Result<Recalled> {
         let report = downloading(|progress| _ = onlooker(progress));
         let (ranked, search) = self.search(stages, query, None, &report).await?;
-        let comes_near =
-            !search.uses(Stage::Words) || ranked.iter().any(|it| it.fits || it.holds_a_word);
+        let comes_near = !search.uses(Stage::Words)
+            || ranked.iter().any(|it| it.fits || it.is_in_scope || it.holds_a_word);
         let shown = ranked.iter().take(if comes_near { limit as usize } else { 0 });
         Ok(Recalled { hits: self.hits(shown)?, notes: search.notes })
     }
@@ -82,12 +83,17 @@ impl Memory {
     pub async fn recall_for(&self, query: &str, asking: RunId) -> Result<Option<String>> {
         let wait = Wait { memory: self, is_shown: AtomicBool::new(false) };
         let (ranked, search) = self.search(&[], query, Some(asking), &|it| wait.show(it)).await?;
-        let hits = self.hits(ranked.iter().filter(|it| it.fits).take(HITS_FOR_A_MODEL))?;
+        let given = ranked.iter().filter(|it| it.fits || it.is_in_scope).take(HITS_FOR_A_MODEL);
+        let heading = match given.clone().any(|it| it.fits) {
+            true => "On record, best match first:",
+            false => "Nothing on record plainly answers that. From the day or run that you name:",
+        };
+        let hits = self.hits(given)?;
         let Search { query, notes: mut lines, .. } = search;
         if hits.is_empty() && !query.has_scope() {
             return Ok(None);
         }
-        lines.extend((!hits.is_empty()).then(|| "On record, best match first:".to_owned()));
+        lines.extend((!hits.is_empty()).then(|| heading.to_owned()));
         lines.extend(hits.iter().map(|hit| cite::line(hit, &query.words)));
         Ok((!lines.is_empty()).then(|| lines.join("\n")))
     }

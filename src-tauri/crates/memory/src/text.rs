@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use script::prose;
-use spm::Timestamp;
 
 /// More than any quantity takes, even in words.
 const LOOKAHEAD_BYTES: usize = 80;
@@ -41,10 +40,6 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub fn minute(at: Timestamp) -> String {
-    at.strftime("%Y-%m-%d %H:%M UTC").to_string()
-}
-
 /// Each distinct text in order of appearance, with how often it occurs.
 pub fn tally(texts: impl IntoIterator<Item = String>) -> Vec<(String, usize)> {
     let mut places = HashMap::new();
@@ -69,7 +64,7 @@ pub fn times((text, count): (String, usize)) -> String {
 
 /// Joins the items. Past `most` of them, a count stands for the middle.
 pub fn list(mut items: Vec<String>, most: usize) -> String {
-    if items.len() > most + 1 {
+    if items.len().saturating_sub(1) > most {
         let left_out = items.len() - most;
         let first = most.div_ceil(2);
         items.splice(first..first + left_out, [format!("… {left_out} more …")]);

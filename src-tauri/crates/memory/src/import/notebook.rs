@@ -6,9 +6,12 @@ use journal::dates;
 use super::when::{self, When};
 use super::{Item, MOST_ENTRIES, MOST_LABEL_BYTES, Problem};
 use crate::export::CAVEAT_START;
+use crate::long_term::terms::is_wrapped;
 
-/// A paragraph that has grown this long ends with its line, so that the models read all of it.
+/// A paragraph that has grown this long ends with the next line that no sentence runs over, so that
+/// the models read all of it.
 const LONG_NOTE_BYTES: usize = 600;
+const LONGEST_NOTE_BYTES: usize = 1800;
 
 #[derive(Default)]
 struct Notebook<'a> {
@@ -48,7 +51,10 @@ pub(super) fn read(text: &str, file_name: &str) -> Result<Vec<Item>, Problem> {
         let opens_section = is_heading && (is_markdown_heading(line) || given.is_some());
         let at = sections.pass(opens_section.then_some(level), given);
 
-        let is_long = book.note.as_ref().is_some_and(|(_, note)| note.len() > LONG_NOTE_BYTES);
+        let is_long = book.note.as_ref().is_some_and(|(_, note)| {
+            let runs_on = || note.lines().next_back().is_some_and(|last| is_wrapped(last, line));
+            note.len() > LONGEST_NOTE_BYTES || note.len() > LONG_NOTE_BYTES && !runs_on()
+        });
         let is_blank = line.trim().is_empty();
         let changes_day = book.at.is_some_and(|it| Some(it.date()) != at.map(DateTime::date));
         if changes_day || is_long || book.has_body && (is_blank || is_heading || given.is_some()) {

@@ -9,9 +9,8 @@ use crate::{Memory, Result};
 
 const MOST_SHOWN: u32 = 50;
 const MOST_QUOTED_BYTES: usize = 200;
-const MOST_NOTES: usize = 3;
-/// Room for the longest that an export writes.
-const MOST_IMPORTED_CAVEAT_BYTES: usize = 2000;
+const MOST_NOTES_ON_A_RUN: usize = 3;
+const MOST_CAVEAT_BYTES: usize = 2000;
 
 impl Memory {
     pub const MOST_MEMO_BYTES: usize = super::short_term::MOST_MEMO_BYTES;
@@ -53,21 +52,25 @@ impl Memory {
 
     /// What must be said beside a journal entry that no longer holds in full.
     pub fn caveat(&self, entry: &Entry) -> Result<Option<String>> {
+        Ok(self.whole_caveat(entry)?.map(|caveat| one_line(&caveat, MOST_CAVEAT_BYTES)))
+    }
+
+    pub(crate) fn whole_caveat(&self, entry: &Entry) -> Result<Option<String>> {
         if let Body::Imported { caveat: Some(caveat), .. } = &entry.body {
-            return Ok(Some(one_line(caveat, MOST_IMPORTED_CAVEAT_BYTES)));
+            return Ok(Some(one_line(caveat, usize::MAX)));
         }
         let Some(run) = entry.run else {
-            return self.caveat_of(self.journal.outdated_memos_of_entry(entry.id)?);
+            return self.caveat_of(self.journal.outdated_memos_of_entry(entry.id)?, usize::MAX);
         };
         // A script, its plan and the reply all repeat what a `log` step says.
         let text = entry.body.to_string();
         let mut memos = self.journal.outdated_memos_of_run(run)?;
         memos.retain(|memo| memo.origin.entry == entry.id || text.contains(&memo.words));
-        self.caveat_of(memos)
+        self.caveat_of(memos, usize::MAX)
     }
 
     pub(crate) fn caveat_of_run(&self, run: RunId) -> Result<Option<String>> {
-        self.caveat_of(self.journal.outdated_memos_of_run(run)?)
+        self.caveat_of(self.journal.outdated_memos_of_run(run)?, MOST_NOTES_ON_A_RUN)
     }
 
     /// The current memo that this one has become, unless that was retracted.
@@ -78,27 +81,26 @@ impl Memory {
         Ok((memo.state == MemoState::Current).then_some(memo))
     }
 
-    fn caveat_of(&self, memos: Vec<Memo>) -> Result<Option<String>> {
-        let quote = |memo: &Memo| format!("\"{}\"", one_line(&memo.words, MOST_QUOTED_BYTES));
+    fn caveat_of(&self, memos: Vec<Memo>, most_notes: usize) -> Result<Option<String>> {
         let mut notes = Vec::new();
         for memo in memos {
             let mut fate = memo.clone();
             while let (MemoState::Repeated, Some(successor)) = (fate.state, fate.successor) {
                 fate = self.journal.memo(successor)?;
             }
-            let said = quote(&memo);
+            let said = format!("\"{}\"", one_line(&memo.words, MOST_QUOTED_BYTES));
             let state = fate.state;
             notes.extend(match (state, self.latest(fate)?) {
                 (MemoState::Current, _) => None,
                 (MemoState::Retracted, _) | (_, None) => Some(format!("{said} was retracted.")),
                 (state, Some(now)) => {
                     let (id, day) = (now.id, day_of(now.origin.at));
-                    Some(format!("{said} is {state}; now (memo {id}, {day}): {}", quote(&now)))
+                    Some(format!("{said} is {state}; now (memo {id}, {day}): \"{}\"", now.words))
                 }
             });
         }
         let notes = distinct(notes);
-        Ok((!notes.is_empty()).then(|| crate::text::list(notes, MOST_NOTES)))
+        Ok((!notes.is_empty()).then(|| crate::text::list(notes, most_notes)))
     }
 
     fn read_memos(&self, mut ids: Vec<MemoId>) -> Result<Vec<Memo>> {

@@ -98,8 +98,8 @@ impl Sleeper {
         };
         let text = entry.body.to_string();
         let mut sentences = match entry.body {
-            Body::Imported { .. } => sentences_without_captions(&text),
-            _ => terms::sentences(&text).collect(),
+            Body::Imported { .. } => terms::sentences(&without_captions(&text)),
+            _ => terms::sentences(&text),
         };
         let mut drafts = Vec::new();
         match (&entry.body, run) {
@@ -137,15 +137,13 @@ fn full_batch(turns: &[Turn]) -> Option<usize> {
     })
 }
 
-fn sentences_without_captions(text: &str) -> Vec<Range<usize>> {
-    let (mut sentences, mut start) = (Vec::new(), 0);
-    for line in text.split_inclusive('\n') {
-        if !is_caption(line.trim_end()) {
-            sentences.extend(terms::sentences(line).map(|it| start + it.start..start + it.end));
-        }
-        start += line.len();
-    }
-    sentences
+/// Every other byte stays in its place.
+fn without_captions(text: &str) -> String {
+    let blank = |line: &str| match is_caption(line.trim_end()) {
+        true => "\n".repeat(line.len()),
+        false => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(blank).collect()
 }
 
 fn is_machine(speaker: &str) -> bool {

@@ -5,7 +5,7 @@ use journal::{Match, dates};
 use record::Body;
 
 use super::rank::Ranked;
-use crate::text::{distinct, hang, minute, one_line, shorten};
+use crate::text::{distinct, hang, one_line, shorten};
 use crate::{Memory, Result};
 
 const MOST_EXCERPT_BYTES: usize = 500;
@@ -60,7 +60,7 @@ pub fn line(hit: &Hit, words: &[String]) -> String {
     };
     let mut about = vec![source.to_owned()];
     about.extend(hit.speaker.as_deref().map(name));
-    about.push(minute(hit.at));
+    about.push(dates::minute_of(hit.at));
     about.extend(hit.simulated.then(|| "simulated".to_owned()));
     about.extend(hit.dates.iter().take(3).map(|date| name(date)));
     let mut text = hang(&excerpt(&hit.text, words));

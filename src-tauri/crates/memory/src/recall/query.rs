@@ -8,7 +8,7 @@ use record::RunId;
 use script::prose;
 use spm::Quantity;
 
-use super::glossary;
+use super::{glossary, spellings};
 use crate::text::distinct;
 
 const MOST_BYTES: usize = 2000;
@@ -28,7 +28,8 @@ pub struct Query {
     pub text: String,
     /// In lower case. `Si(111)` and `scan_003.sxm` stay whole, and so match as phrases.
     pub words: Vec<String>,
-    /// For each line of the glossary that the question touches, its other words.
+    /// For each line of the glossary that the question touches, its other words, and for each
+    /// amount in a unit that the instrument lacks, its spellings.
     pub related: Vec<Vec<String>>,
     pub quantities: Vec<Quantity>,
     pub periods: Vec<Period>,
@@ -57,7 +58,13 @@ impl Query {
             query.words.push(rest[mention.span.clone()].to_lowercase());
             blank(&mut rest, mention.span);
         }
-        query.related = glossary::related(&rest).take(MOST_TERMS).collect();
+        for (span, spellings) in spellings::amounts(&rest) {
+            query.words.push(rest[span.clone()].to_lowercase());
+            query.related.push(spellings);
+            blank(&mut rest, span);
+        }
+        query.related.extend(glossary::related(&rest));
+        query.related.truncate(MOST_TERMS);
         let words = query.take_runs(&rest);
         query.asks_when = today.is_some() && words.first().is_some_and(|word| word == "when");
         let (framing, telling): (Vec<_>, Vec<_>) =

@@ -50,6 +50,8 @@ pub struct Ranked {
     pub holds_a_word: bool,
     /// Good enough to be given as an answer.
     pub fits: bool,
+    /// Of a day or a run that the question names.
+    pub is_in_scope: bool,
 }
 
 /// Best first.
@@ -113,8 +115,8 @@ pub fn fuse(search: &Search, pool: &Pool) -> Vec<Ranked> {
         let holds_a_word = own_words(entry) > 0.0;
         // With a reranker to vouch for the rest, a stray word is not enough.
         let holds_enough = search.reranker.is_none() || 2.0 * own_words(entry) >= asked_words;
-        let fits = is_in_scope || holds_a_word && holds_enough;
-        Some(Ranked { found: found.clone(), score, holds_a_word, fits })
+        let fits = holds_a_word && holds_enough || !query.has_subject();
+        Some(Ranked { found: found.clone(), score, holds_a_word, fits, is_in_scope })
     };
     let mut ranked: Vec<Ranked> = pool.entries.values().filter_map(rank).collect();
     sort(&mut ranked);

@@ -15,7 +15,8 @@ async fn history_is_the_same_before_and_after_compression() {
     let before = answers();
     bench.compressed_context().await;
     assert_eq!(answers(), before);
-    insta::assert_snapshot!(before.join("\n\n"));
+    let started = journal::dates::minute_of(bench.journal.now());
+    insta::assert_snapshot!(before.join("\n\n").replace(&started, "[local time]"));
 }
 
 #[test]

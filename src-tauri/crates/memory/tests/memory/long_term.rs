@@ -490,3 +490,53 @@ async fn a_memo_bears_the_day_of_this_time_zone() {
         assert!(context.contains("(memo 2, 2026-02-28)"), "{context}");
     }
 }
+
+#[tokio::test]
+async fn a_wrapped_note_keeps_its_negation_however_long_its_paragraph() {
+    let bench = Bench::after_saying(&[]);
+    let filler = "The bakeout went well and the pressure came down overnight. ".repeat(11);
+    bench.import("2026-01-05.md", &format!("{filler}It is never\nsafe to heat it past 900 K."));
+    bench.sleep(None).await;
+    assert_eq!(bench.memos().last().unwrap().words, "It is never safe to heat it past 900 K.");
+}
+
+#[tokio::test]
+async fn a_heading_that_comes_back_keeps_its_place_in_the_day() {
+    let bench = Bench::after_saying(&[]);
+    let day = format!("# Setup\nThe tip is tungsten.\n# Transfer\n{GOLD}\n# Setup\n{SILICON}");
+    bench.import("2026-01-05.md", &day);
+    bench.sleep(None).await;
+    assert_eq!(bench.states(), "current superseded current");
+}
+
+#[tokio::test]
+async fn an_edited_paragraph_brings_back_nothing_that_was_put_right_or_superseded() {
+    let bench = Bench::after_saying(&[]);
+    let paragraph = format!("The anneal limit is 900 K. The pump is a HiPace 80. {GOLD}");
+    bench.import("2026-01-05.md", &format!("{paragraph}\n\n{SILICON}"));
+    bench.sleep(None).await;
+    let correction = format!("{} the anneal limit is 700 K.", "As the maker says, ".repeat(14));
+    bench.memory.correct(MemoId(1), &correction).unwrap();
+    bench.memory.retract(MemoId(2)).unwrap();
+    bench.import("2026-01-05.md", &format!("{paragraph} The tip is tungsten.\n\n{SILICON}"));
+    bench.sleep(None).await;
+    let current = bench.memos().into_iter().filter(|memo| memo.state == MemoState::Current);
+    let current = Vec::from_iter(current.map(|memo| memo.words));
+    assert_eq!(current, [SILICON, &correction.replace("  ", " "), "The tip is tungsten."]);
+    assert_eq!(bench.export(ExportFormat::Markdown).matches("limit is 700 K").count(), 2);
+}
+
+#[tokio::test]
+async fn of_the_facts_that_a_retraction_revives_the_newest_holds() {
+    let bench = Bench::after_saying(&[]);
+    let copper = "The sample is now Cu(111).";
+    for (name, note) in
+        [("2026-01-05.md", GOLD), ("2026-03-05.md", copper), ("2026-02-05.md", SILICON)]
+    {
+        bench.import(name, note);
+        bench.sleep(None).await;
+    }
+    bench.memory.retract(MemoId(2)).unwrap();
+    bench.sleep(None).await;
+    assert_eq!(bench.states(), "superseded retracted current");
+}

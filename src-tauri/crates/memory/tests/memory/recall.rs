@@ -96,9 +96,23 @@ async fn the_tool_cites_the_place_and_quotes_the_telling_part() {
     assert_eq!(bench.memory.recall_for("cryostat", asking).await.unwrap(), None);
     assert_eq!(
         bench.memory.recall_for("which wire", asking).await.unwrap().unwrap(),
-        "On record, best match first:\n\
-         Run 1, entry 1 (your words, 2026-03-01 09:00 UTC, simulated): … The wire is PtIr."
+        format!(
+            "On record, best match first:\n\
+             Run 1, entry 1 (your words, {}, simulated): … The wire is PtIr.",
+            journal::dates::minute_of(bench.journal.now())
+        )
     );
+    let off_subject = bench.memory.recall_for("which cryostat in run 1", asking).await.unwrap();
+    assert!(off_subject.unwrap().starts_with("Nothing on record plainly answers that."));
+}
+
+#[tokio::test]
+async fn a_temperature_or_a_field_is_found_under_any_prefix() {
+    let mut bench = Bench::new(8000);
+    let notes = ["The stage reached 300mK.", "The field was 500 mT.", "The pulse was 0.5 V."];
+    notes.iter().for_each(|note| bench.chat(note, "Noted."));
+    assert_eq!(texts(&bench, "0.3 K", 1).await, [notes[0]]);
+    assert_eq!(texts(&bench, "anything at 0.5 T?", 1).await, [notes[1]]);
 }
 
 #[tokio::test]
