@@ -113,3 +113,21 @@ fn joined(a: &FrameChange, b: &FrameChange) -> Option<FrameChange> {
         speed: one_of(a.speed, b.speed)?,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::score::score;
+
+    #[test]
+    fn every_set_can_be_read_and_scored() {
+        for (name, least) in [("test", 300), ("observations", 60), ("development", 300)] {
+            let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name).with_extension("txt");
+            let cases = Case::read(&path).unwrap();
+            assert!(cases.len() >= least, "{name}");
+            for (line, case) in cases {
+                assert!(case.answers.iter().all(|it| score(it, &[], false).is_ok()), "{line}");
+            }
+        }
+    }
+}

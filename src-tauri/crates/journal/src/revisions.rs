@@ -155,9 +155,9 @@ impl Write<'_> {
                    CROSS JOIN memos old INDEXED BY memos_replaced USING (words, speaker, simulated)
                    JOIN entries first ON first.id = old.entry
                    WHERE new.id = ? AND old.state NOT IN ('current', 'repeated')
-                     AND iif(old.state = 'superseded',
-                             old.at = new.at AND first.body ->> 'reference' = again.body ->> 'reference',
-                             old.at >= new.at OR again.body ->> 'is_time_guessed')
+                     AND old.at >= iif(again.body ->> 'is_time_guessed', '', new.at)
+                     AND (old.state <> 'superseded' OR old.at = new.at
+                          AND first.body ->> 'reference' = again.body ->> 'reference')
                    ORDER BY old.id DESC";
         let Some(old) = self.db.first(sql, [id.0], |row| row.get::<_, u32>(0))? else {
             return Ok(());

@@ -12,6 +12,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use api::{ImportReport, Progress};
+use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use journal::{NewImport, Source};
 use record::{Body, EntryId};
@@ -140,6 +141,7 @@ impl Memory {
             Kind::Lines => {
                 let mut items = within_limits(lines::read(&load_text(file)?)?)?;
                 let own = self.drop_own_lines(&mut items)?;
+                gather_threads(&mut items);
                 return Ok((items, own));
             }
             Kind::Notebook => {
@@ -231,19 +233,21 @@ fn header(file: &data::DataFile, name: &str) -> Item {
     }
 }
 
-/// The turns of a thread come together, since recall reads each beside its neighbours. But where
-/// two threads have turns of one time, only the file's order tells which is newer.
+/// The turns of a thread come together, since recall reads each beside its neighbours. But where two
+/// threads have turns with one date and no time, only the file's order tells which is newer.
 fn gather_threads(items: &mut [Item]) {
     let mut threads = HashMap::new();
-    let mut timed = items.iter().filter_map(|item| Some((item.at?.timestamp()?, &item.thread)));
-    if timed.all(|(at, thread)| *threads.entry(at).or_insert(thread) == thread) {
+    let mut dated = items.iter().filter_map(|item| match item.at? {
+        When::Local(at) if at.time() == Time::midnight() => Some((at, &item.thread)),
+        _ => None,
+    });
+    if dated.all(|(at, thread)| *threads.entry(at).or_insert(thread) == thread) {
         let mut starts = HashMap::new();
         items.sort_by_cached_key(|item| *starts.entry(item.thread.clone()).or_insert(item.line));
     }
 }
 
-fn entries(mut items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
-    gather_threads(&mut items);
+fn entries(items: Vec<Item>, stamp: &Stamp) -> Vec<NewImport> {
     let mut repeats = HashMap::<_, u32>::new();
     let entry = |item: Item| {
         let Item { line, at: when, thread, reference, speaker, text, simulated, .. } = item;

@@ -8,6 +8,7 @@ mod kinds;
 mod relevant;
 mod review;
 mod sensory;
+pub(crate) mod sentences;
 mod short_term;
 mod sleep;
 pub(crate) mod terms;

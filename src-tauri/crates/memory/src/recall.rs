@@ -83,18 +83,20 @@ impl Memory {
     pub async fn recall_for(&self, query: &str, asking: RunId) -> Result<Option<String>> {
         let wait = Wait { memory: self, is_shown: AtomicBool::new(false) };
         let (ranked, search) = self.search(&[], query, Some(asking), &|it| wait.show(it)).await?;
-        let given = ranked.iter().filter(|it| it.fits || it.is_in_scope).take(HITS_FOR_A_MODEL);
-        let heading = match given.clone().any(|it| it.fits) {
-            true => "On record, best match first:",
-            false => "Nothing on record plainly answers that. From the day or run that you name:",
-        };
-        let hits = self.hits(given)?;
+        let fitting = self.hits(ranked.iter().filter(|it| it.fits).take(HITS_FOR_A_MODEL))?;
+        let best = ranked.iter().filter(|it| it.fits || it.is_in_scope).take(HITS_FOR_A_MODEL);
+        let others = self.hits(best.filter(|it| !it.fits))?;
         let Search { query, notes: mut lines, .. } = search;
-        if hits.is_empty() && !query.has_scope() {
+        if fitting.is_empty() && !query.has_scope() {
             return Ok(None);
         }
-        lines.extend((!hits.is_empty()).then(|| heading.to_owned()));
-        lines.extend(hits.iter().map(|hit| cite::line(hit, &query.words)));
+        for (heading, hits) in [
+            ("On record, best match first:", fitting),
+            ("From the day or run that you name, but not plainly on that subject:", others),
+        ] {
+            lines.extend((!hits.is_empty()).then(|| heading.to_owned()));
+            lines.extend(hits.iter().map(|hit| cite::line(hit, &query.words)));
+        }
         Ok((!lines.is_empty()).then(|| lines.join("\n")))
     }
 

@@ -6,7 +6,7 @@ use journal::dates;
 use super::when::{self, When};
 use super::{Item, MOST_ENTRIES, MOST_LABEL_BYTES, Problem};
 use crate::export::CAVEAT_START;
-use crate::long_term::terms::is_wrapped;
+use crate::long_term::sentences::{LineEnd, line_end};
 
 /// A paragraph that has grown this long ends with the next line that no sentence runs over, so that
 /// the models read all of it.
@@ -52,7 +52,9 @@ pub(super) fn read(text: &str, file_name: &str) -> Result<Vec<Item>, Problem> {
         let at = sections.pass(opens_section.then_some(level), given);
 
         let is_long = book.note.as_ref().is_some_and(|(_, note)| {
-            let runs_on = || note.lines().next_back().is_some_and(|last| is_wrapped(last, line));
+            let runs_on = || {
+                note.lines().next_back().is_some_and(|last| line_end(last, line) != LineEnd::Closed)
+            };
             note.len() > LONGEST_NOTE_BYTES || note.len() > LONG_NOTE_BYTES && !runs_on()
         });
         let is_blank = line.trim().is_empty();

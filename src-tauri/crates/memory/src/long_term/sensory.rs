@@ -7,6 +7,7 @@ use models::encoders::{Filter, ScoredWord};
 use record::{Body, Entry, Turn};
 use script::prose;
 
+use super::sentences::{is_question, sentences};
 use super::sleep::{Result, Sleeper};
 use super::terms::{self, PARTICLES, among, bare};
 use crate::tokens;
@@ -30,7 +31,7 @@ impl Sleeper {
             let text = entry.body.to_string();
             let dropped = match &self.filter {
                 Some(filter) if self.stages.filter && self.is_prose(&entry)? => {
-                    sift(filter, &text)?
+                    sift(filter, &entry.body)?
                 }
                 _ => Vec::new(),
             };
@@ -76,11 +77,11 @@ pub fn kept_text(turn: &Turn) -> String {
 }
 
 /// The words to drop. A question never becomes a memo, so it is not read.
-fn sift(filter: &Filter, text: &str) -> Result<Vec<Range<usize>>, ModelError> {
-    let mut dropped = Vec::new();
-    for span in terms::sentences(text) {
+fn sift(filter: &Filter, body: &Body) -> Result<Vec<Range<usize>>, ModelError> {
+    let (text, mut dropped) = (body.to_string(), Vec::new());
+    for span in sentences(body) {
         let sentence = &text[span.clone()];
-        if terms::words(sentence).count() >= LEAST_WORDS && !terms::is_question(sentence) {
+        if terms::words(sentence).count() >= LEAST_WORDS && !is_question(sentence) {
             let words = droppable(sentence, &filter.words(sentence)?, KEEP_RATE).into_iter();
             dropped.extend(words.map(|word| span.start + word.start..span.start + word.end));
         }

@@ -7,10 +7,10 @@ use record::{Body, Entry, MemoKind, Origin, Turn};
 use strum::VariantNames;
 
 use super::sensory::kept;
+use super::sentences::{is_question, sentences};
 use super::sleep::{Result, Sleeper};
-use super::terms::{self, among};
+use super::terms::among;
 use crate::account::Account;
-use crate::import::is_caption;
 use crate::text::one_line;
 
 const BATCH_TOKENS: u32 = 512;
@@ -97,10 +97,7 @@ impl Sleeper {
             },
         };
         let text = entry.body.to_string();
-        let mut sentences = match entry.body {
-            Body::Imported { .. } => terms::sentences(&without_captions(&text)),
-            _ => terms::sentences(&text),
-        };
+        let mut sentences = sentences(&entry.body);
         let mut drafts = Vec::new();
         match (&entry.body, run) {
             (Body::Operator { .. }, Some(run)) if entries.iter().any(is_at_the_bench) => {
@@ -118,7 +115,7 @@ impl Sleeper {
             _ => {}
         }
         if self.is_prose(entry)? {
-            sentences.retain(|span| !terms::is_question(&text[span.clone()]));
+            sentences.retain(|span| !is_question(&text[span.clone()]));
             let statement =
                 |span: Range<usize>| draft(None, &text[span.clone()], &kept(&text, span, dropped));
             drafts.extend(sentences.into_iter().map(statement));
@@ -135,15 +132,6 @@ fn full_batch(turns: &[Turn]) -> Option<usize> {
         tokens += topic.iter().map(|turn| turn.tokens).sum::<u32>();
         (tokens >= BATCH_TOKENS).then_some(size)
     })
-}
-
-/// Every other byte stays in its place.
-fn without_captions(text: &str) -> String {
-    let blank = |line: &str| match is_caption(line.trim_end()) {
-        true => "\n".repeat(line.len()),
-        false => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(blank).collect()
 }
 
 fn is_machine(speaker: &str) -> bool {

@@ -4,12 +4,7 @@ use std::ops::Range;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use script::prose::{self, Form};
-use unicode_segmentation::UnicodeSegmentation;
 
-use crate::import::is_caption;
-
-/// No editor wraps a shorter line.
-const LEAST_WRAPPED_BYTES: usize = 50;
 pub const FUNCTION_WORDS: &str = "a about also am an and are as at be because been being but by can \
     could did do does down for from had has have he her here his how i if in into is it its just \
     may me must my now of on one onto or our out over she should since so than that the their them \
@@ -56,47 +51,6 @@ pub fn bare(word: &str) -> &str {
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let start = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
     text.split_whitespace().map(move |word| start(word)..start(word) + word.len())
-}
-
-/// A sentence goes on past the end of a line that was only wrapped.
-pub fn sentences(text: &str) -> Vec<Range<usize>> {
-    let mut lines = text.split_inclusive('\n').peekable();
-    let mut flowing = String::with_capacity(text.len());
-    while let Some(line) = lines.next() {
-        match lines.peek().is_some_and(|next| is_wrapped(line, next)) {
-            true => flowing += &line.replace(['\r', '\n'], " "),
-            false => flowing += line,
-        }
-    }
-    let sentences = flowing.split_sentence_bound_indices();
-    let sentences = sentences.filter(|(_, sentence)| sentence.contains(char::is_alphanumeric));
-    sentences.map(|(start, sentence)| start..start + sentence.trim_end().len()).collect()
-}
-
-/// Whether a sentence runs on from one line into the next, as against notes of a line each.
-pub fn is_wrapped(line: &str, next: &str) -> bool {
-    let (Some(last), Some(first)) =
-        (line.split_whitespace().last(), next.split_whitespace().next())
-    else {
-        return false;
-    };
-    let is_set_apart =
-        |line: &str| is_caption(line.trim_end()) || line.trim_start().starts_with(['|', '`']);
-    let is_marker = among(first, "- * + •")
-        || first.contains(':')
-        || first.strip_suffix(['.', ')']).is_some_and(|it| it.parse::<u8>().is_ok());
-    let is_unfinished = last.ends_with(',')
-        || is_negation(last)
-        || among(last, FUNCTION_WORDS) && !among(last, PARTICLES);
-    let starts_afresh =
-        first.starts_with(char::is_uppercase) && first.len() > 1 && among(first, FUNCTION_WORDS);
-    let is_full =
-        line.len() >= LEAST_WRAPPED_BYTES && !last.ends_with(['.', '!', '?']) && !starts_afresh;
-    (is_unfinished || is_full) && !is_marker && !is_set_apart(line) && !is_set_apart(next)
-}
-
-pub fn is_question(sentence: &str) -> bool {
-    sentence.trim_end_matches(['!', '"', ')']).ends_with('?')
 }
 
 pub fn terms(sentence: &str) -> Vec<Term> {
@@ -202,20 +156,6 @@ fn is_last(sentence: &str, word: &Range<usize>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_wrapped_sentence_stays_whole_and_notes_of_a_line_each_stay_apart() {
-        let count = |text| sentences(text).len();
-        assert_eq!(count("It is never\r\nsafe to heat the holder."), 1);
-        assert_eq!(count("After the second anneal the kink in the spectra sat at -0.25\nV."), 1);
-        assert_eq!(count("sample Au(111)\npump is on\ntip tungsten"), 3);
-        let long = "sputtered the crystal for twenty minutes at a glancing angle";
-        for next in
-            ["- then annealed", "2) annealed", "14:30 annealed", "The anneal came next", "# Anneal"]
-        {
-            assert_eq!(sentences(&format!("{long}\n{next}")).len(), 2, "{next}");
-        }
-    }
 
     #[test]
     fn values_are_whole_and_spelt_one_way() {

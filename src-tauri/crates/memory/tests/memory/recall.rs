@@ -103,7 +103,7 @@ async fn the_tool_cites_the_place_and_quotes_the_telling_part() {
         )
     );
     let off_subject = bench.memory.recall_for("which cryostat in run 1", asking).await.unwrap();
-    assert!(off_subject.unwrap().starts_with("Nothing on record plainly answers that."));
+    assert!(off_subject.unwrap().starts_with("From the day or run that you name, but not"));
 }
 
 #[tokio::test]

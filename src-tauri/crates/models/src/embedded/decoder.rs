@@ -85,7 +85,7 @@ pub fn decode(
         let complete: Vec<_> = live.extract_if(.., |candidate| candidate.rest.is_empty()).collect();
         if let Some(Candidate { piece, .. }) = complete.first().filter(|_| live.is_empty()) {
             let line = piece.next.lines.last();
-            if line.is_some_and(|line| line.head.language().is_some()) {
+            if line.is_some_and(|line| line.head.is_planned()) {
                 stream(&piece.written);
             }
         }

@@ -76,7 +76,7 @@ impl<'a> Look<'a> {
         words.into_iter().map(Terminal::Word).collect()
     }
 
-    fn compares_scans(&self) -> bool {
+    pub fn compares_scans(&self) -> bool {
         matches!(self.topic, Topic::Flattest | Topic::Roughest)
     }
 
@@ -97,7 +97,9 @@ impl<'a> Look<'a> {
         let found = first(fact);
         let holds = match COMPARISONS.iter().find(|(word, _)| test.starts_with(word)) {
             Some((_, orderings)) => {
-                let threshold = first(test)?;
+                // The current is known only by its size.
+                let threshold =
+                    first(test).filter(|it| self.topic != Topic::Current || it.value >= 0.0)?;
                 // No step is a step of no height, but no onset is not one at zero.
                 let nothing = Quantity { value: 0.0, unit: Unit::Meters };
                 let found =

@@ -65,19 +65,20 @@ pub enum Head {
 }
 
 impl Head {
-    pub(super) fn language(self) -> Option<Language> {
-        match self {
-            Self::Act => Some(Language::Script),
-            Self::Rule => Some(Language::Rule),
-            _ => None,
-        }
+    /// What the operator watches being written.
+    pub(super) fn is_planned(self) -> bool {
+        matches!(self, Self::Act | Self::Rule) || self.looks() || self.opens_way()
     }
 
     pub(super) fn looks(self) -> bool {
-        matches!(self, Self::See | Self::If | Self::Unless)
+        self == Self::See || self.is_condition()
     }
 
-    fn opens_way(self) -> bool {
+    pub(super) fn is_condition(self) -> bool {
+        matches!(self, Self::If | Self::Unless)
+    }
+
+    pub(super) fn opens_way(self) -> bool {
         matches!(self, Self::Else | Self::Anyway)
     }
 
@@ -174,14 +175,20 @@ impl Draft {
 
     /// The values of the request that were neither used nor set aside.
     pub fn unaccounted(&self, reading: &Reading) -> Vec<Value> {
+        // Scans get counted in passing: "compare these two".
+        let compares = self.looks().any(|look| look.compares_scans());
+        let mut unused = self.unused(reading);
+        unused.retain(|value| value.unit.is_some() || !compares);
+        unused
+    }
+
+    pub(super) fn unused(&self, reading: &Reading) -> Vec<Value> {
         let covered = |stated: Value| {
             self.used.iter().any(|&(used, either_sign)| {
                 used.about(stated) || either_sign && used.opposite().about(stated)
             })
         };
-        // What is looked at gets counted in passing: "compare these two".
-        let matters = |stated: Value| stated.unit.is_some() || self.looks().next().is_none();
-        distinct(reading.stated().filter(|&stated| matters(stated) && !covered(stated)))
+        distinct(reading.stated().filter(|&stated| !covered(stated)))
     }
 
     pub(super) fn looks(&self) -> impl Iterator<Item = Look<'_>> {

@@ -15,19 +15,16 @@ const ORIGIN: &str = "0 zero origin cent recent middle home";
 const CUES: &[(&str, &str)] = &[
     (
         "scan",
-        "scan rescan imag img reimag pic photo topo frame map remap raster look see view overview \
+        "scan sacn scna rescan imag image img reimag pic photo topo frame map remap raster look see view overview \
          shot snap grab acquir record captur movie film timelapse series stack again repeat redo \
          another show zoom close magnif height",
     ),
-    ("spectrum", "spec sts di didv iv v mv sweep curve ramp cits ldos dos conductance grid"),
+    ("spectrum", "spec sts di didv iv measur sweep curve ramp cits ldos dos conductance grid"),
     ("zspectrum", "z iz zspec distance height approach retract barrier decay work"),
-    ("pulse", "puls vpuls zap kick blast shock jolt hit fire blip"),
-    ("poke", "pok dip indent stab dunk tap plunge crash push touch jab prod press dig into"),
+    ("pulse", "puls pulse vpuls zap kick blast shock jolt hit fire blip"),
+    ("poke", "pok dip indent dunk tap plunge crash push touch jab prod dig into"),
     ("withdraw", "withdr retract pull back lift park away out off up raise"),
-    (
-        "approach",
-        "approach reapproach autoapproach engag reengag land tunnel down contact bring in",
-    ),
+    ("approach", "approach reapproach autoapproach engag reengag land tunnel down contact bring"),
     ("coarse", "coarse motor step walk slip"),
     ("move to 0 nm, 0 nm", ORIGIN),
     (" center 0 nm, 0 nm", ORIGIN),
@@ -83,11 +80,15 @@ fn openings(script: &Script) -> Vec<String> {
 
 /// The longer the cue, the more it forgives: an ending, and then a slip of the finger.
 fn is_form(word: &str, cue: &str) -> bool {
-    let is_near = |word| strsim::osa_distance(word, cue) <= 1;
+    let is_near =
+        |word: &str| word.get(..1) == cue.get(..1) && strsim::osa_distance(word, cue) <= 1;
     match cue.len() {
         ..3 => word == cue,
-        3 => word.starts_with(cue),
-        4 => word.starts_with(cue) || is_near(word),
-        length => is_near(word) || word.get(..length).is_some_and(is_near),
+        3..5 => word.starts_with(cue),
+        length => {
+            is_near(word)
+                || length > 5 && word.get(..length).is_some_and(is_near)
+                || word.starts_with(cue)
+        }
     }
 }

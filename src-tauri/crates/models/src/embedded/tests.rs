@@ -274,6 +274,31 @@ fn an_answer_takes_one_way_and_its_ways_join_again() {
 }
 
 #[test]
+fn an_otherwise_is_never_taken_for_the_wrong_condition() {
+    let found = [(Topic::Tip, "sharp"), (Topic::Flat, "none")];
+    let zoom = "see flat / act frame center #there / else / act withdraw";
+    assert_eq!(followed(zoom, &found), ["withdraw"]);
+    assert!(followed(&format!("if tip sharp / {zoom}"), &found).is_empty());
+    assert_eq!(
+        followed("if tip sharp / if flat some / act scan / else / act withdraw", &found),
+        ["withdraw"]
+    );
+    let nested =
+        "if tip not sharp / act pulse 4 V; scan / if tip sharp / act scan / else / act poke 1 nm";
+    assert_eq!(followed(nested, &found), ["?"]);
+}
+
+#[test]
+fn the_last_two_scans_are_two_however_many_their_run_took() {
+    let request = "go to the flatter of the last two";
+    let reading = Reading::new(request, None);
+    let draft = walk(&reading, &["see", "flattest", "act", "move", "to", "#there"]).0;
+    let turn =
+        turns::first(Some(&Answer { draft, confidence: 1.0 }), &reading, &prompt(request), 0.7);
+    assert_eq!(calls(&turn), ["inspect compare 2"]);
+}
+
+#[test]
 fn blanks_take_what_their_own_look_found() {
     let answer = "see flattest / act frame center #there; scan / see flat \
                   / act frame size #seen center #there";

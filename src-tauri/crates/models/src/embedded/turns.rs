@@ -4,8 +4,8 @@ use script::{Rule, Script};
 
 use super::course::Course;
 use super::decoder::Answer;
-use super::protocol::{Head, Line};
-use super::reading::Reading;
+use super::protocol::{Draft, Head, Line};
+use super::reading::{Reading, Value};
 use super::support::unsupported;
 use super::wording::{Ask, Reply};
 use crate::{Call, Facts, Prompt, Tool, Turn, Verdict};
@@ -19,7 +19,9 @@ const UNSETTLED: &str = "I cannot tell from that what should follow, so I have d
 
 /// Every way through the answer is checked before any begins, so no question waits for a result.
 pub fn first(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>, sure: f32) -> Turn {
-    let Some(answer @ Answer { draft, confidence }) = answer else { return unclear(prompt) };
+    let Some(Answer { draft, confidence }) = answer else {
+        return question(Ask::Vague.question());
+    };
     let said = draft.lines.last().and_then(|Line { head, text }| match head {
         Head::Ask => text.parse().ok().map(Ask::question).map(question),
         Head::Reply => text.parse().ok().map(Reply::text).map(reply),
@@ -32,8 +34,11 @@ pub fn first(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>, su
     if has(Head::Act) && !prompt.tools.contains(&Tool::Act) {
         return reply("Chat mode cannot work the instrument. Send that again in agent mode.");
     }
-    let course = Course::new(&draft.lines, *confidence);
-    match doubt(answer, reading, sure).filter(|_| has(Head::Act) || has(Head::Rule)) {
+    let mut course = Course::new(&draft.lines, *confidence);
+    if draft.unused(reading).contains(&Value { number: 2.0, unit: None }) {
+        course.compare_only_two();
+    }
+    match doubt(draft, &course, reading, sure).filter(|_| has(Head::Act) || has(Head::Rule)) {
         Some(doubt) => question(&format!(
             "{doubt}, so I have done nothing. My best guess is {}. Could you say it another way?",
             course.in_words()
@@ -45,12 +50,15 @@ pub fn first(answer: Option<&Answer>, reading: &Reading, prompt: &Prompt<'_>, su
 pub fn after_look(mut course: Course, facts: &Facts, prompt: &Prompt<'_>) -> Turn {
     match course.decide(facts) {
         Some(findings) => go_on(course, &findings, prompt),
-        None => unclear(prompt),
+        None => unsettled(&course, prompt),
     }
 }
 
 fn go_on(mut course: Course, findings: &str, prompt: &Prompt<'_>) -> Turn {
-    let Ok(mut calls) = calls(&course.advance(), prompt.request) else { return unclear(prompt) };
+    let whole = course.clone();
+    let Ok(mut calls) = calls(&course.advance(), prompt.request) else {
+        return unsettled(&whole, prompt);
+    };
     calls.extend(course.awaited().and_then(|look| look.subject()).map(|it| (Tool::Inspect, it)));
     if calls.is_empty() {
         return ending(prompt, &format!("{findings} So there is no more to do."), false);
@@ -85,18 +93,21 @@ fn calls(lines: &[Line], request: &str) -> Result<Vec<(Tool, String)>, script::E
 }
 
 /// Why the answer should be offered as a guess, and not acted on.
-fn doubt(Answer { draft, confidence }: &Answer, reading: &Reading, sure: f32) -> Option<String> {
+fn doubt(draft: &Draft, course: &Course, reading: &Reading, sure: f32) -> Option<String> {
     if let Some(value) = draft.unaccounted(reading).first() {
         return Some(format!("I could not tell what the {value} is for"));
     }
-    if let Some(kind) = unsupported(draft, reading).filter(|_| *confidence < CERTAIN) {
+    if let Some(kind) = unsupported(draft, reading).filter(|_| course.confidence < CERTAIN) {
         return Some(format!("I am not sure that you asked for `{kind}`"));
     }
-    (*confidence < sure).then(|| "I am not sure that I understood".into())
+    if course.is_tangled() {
+        return Some("I could not tell which steps depend on which".into());
+    }
+    (course.confidence < sure).then(|| "I am not sure that I understood".into())
 }
 
-fn unclear(prompt: &Prompt<'_>) -> Turn {
-    ending(prompt, if prompt.rounds.is_empty() { Ask::Vague.question() } else { UNSETTLED }, true)
+fn unsettled(course: &Course, prompt: &Prompt<'_>) -> Turn {
+    ending(prompt, &format!("{UNSETTLED} Not done: {}.", course.in_words()), true)
 }
 
 /// Tries the archive if there was nothing to inspect, and otherwise reports what was observed.
