@@ -143,11 +143,13 @@ class Pairs:
         self.general = [Row.parse(line) for line in read("things.txt").splitlines()]
         self.cases = [line.split(" | ") for line in lines(read("written.txt"))]
         self.case_words = [telling_words(" ".join(case[:3])) for case in self.cases]
-        self.written = [
-            (older, newer[1:], newer[0] == "+")
-            for older, *newers in self.cases
-            for newer in newers
-        ]
+        by_overlap: dict[tuple[int, bool], list[Pair]] = {}
+        for older, *newers in self.cases:
+            for sign, newer in ((it[0], it[1:]) for it in newers):
+                overlap = min(len(telling_words(older) & telling_words(newer)), 3)
+                pair = older, newer, sign == "+"
+                by_overlap.setdefault((overlap, pair[2]), []).append(pair)
+        self.by_overlap = by_overlap
         self.words = [(row, row.words()) for row in self.facts + self.measured]
 
     def draw(self, count: int) -> Iterator[Pair]:
@@ -160,8 +162,8 @@ class Pairs:
             self.thing: 16,
             self.denial: 2,
             self.measurement: 14,
-            self.stranger: 30,
-            lambda: random.choice(self.written): 260,
+            self.stranger: 45,
+            self.written: 150,
         }
         for kind in random.choices(list(kinds), list(kinds.values()), k=count):
             older, newer, replaces = kind()
@@ -203,6 +205,11 @@ class Pairs:
             return older, other.plain(value), False
         return older, other.news(value, other.value(value)), False
 
+    def written(self) -> Pair:
+        """Writers reword a change and keep the words of a look-alike. Drawn as they come, their
+        pairs would teach that the fewer words two statements share, the likelier a change is."""
+        return random.choice(self.by_overlap[random.randint(1, 3), random.random() < 0.5])
+
     def stranger(self) -> Pair:
         """News of another written case that shares a word, as a search for neighbours would find."""
         place = random.randrange(len(self.cases))
@@ -213,7 +220,7 @@ class Pairs:
             newer
             for other in near
             if 0 < len(self.case_words[other] & self.case_words[place]) < 4
-            for newer in statements(self.cases[other])[1:]
+            for newer in statements(self.cases[other])
             if other != place and telling_words(newer) & telling_words(older)
         ]
         return (older, random.choice(newers), False) if newers else self.stranger()
