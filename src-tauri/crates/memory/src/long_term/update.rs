@@ -6,7 +6,7 @@ use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin, Subject};
 
 use super::sleep::{Result, Sleeper};
 use super::terms::{are_alike, differ_in_a_closing_value, share_a_word};
-use super::vectors::{matrix, nearest};
+use super::vectors::{dot, matrix, nearest};
 
 const FACTS_A_STEP: u32 = 16;
 /// The newest current facts. An older one is no longer superseded by itself.
@@ -14,11 +14,16 @@ const MOST_FACTS_COMPARED: usize = 10_000;
 const LEAST_SIMILARITY: f32 = 0.82;
 const CANDIDATES: usize = 4;
 /// The judge's log-odds must pass this, since a doubtful pair had better both stay.
-const LEAST_ODDS: f32 = 3.0;
+const LEAST_ODDS: f32 = 2.5;
+/// The judge can be sure of two statements on different subjects, which their cosine shows. So the odds
+/// change by this much for each unit by which it departs from the usual one, up to the close one.
+const ODDS_PER_COSINE: f32 = 20.0;
+const USUAL_COSINE: f32 = 0.9;
+const CLOSE_COSINE: f32 = 0.93;
 /// Where only the closing name or number differs, the subject at least is beyond doubt.
-const LEAST_ODDS_IF_RESTATED: f32 = 1.75;
+const LEAST_ODDS_IF_RESTATED: f32 = 2.0;
 /// News is mostly of one thing, so beside the likeliest fact another must pass this.
-const LEAST_ODDS_OF_A_SECOND: f32 = 4.5;
+const LEAST_ODDS_OF_A_SECOND: f32 = 4.8;
 
 /// What one sleep keeps between its steps.
 pub struct Update {
@@ -27,8 +32,9 @@ pub struct Update {
     pool: Vec<(MemoId, Vec<f32>)>,
 }
 
-struct Fact {
+struct Fact<'a> {
     memo: Memo,
+    vector: &'a [f32],
     /// Its file gave no date, so it may be far older than its time says.
     is_time_guessed: bool,
     declares: Option<Subject>,
@@ -85,16 +91,16 @@ impl Sleeper {
         let near = nearest(&all.narrow(0, known, pool.len() - known)?, &all, LEAST_SIMILARITY)?;
         let mut revisions: Vec<Revision> = Vec::new();
         for (place, near) in (known..).zip(near) {
-            let new = self.fact(self.journal.memo(pool[place].0)?)?;
+            let new = self.fact(self.journal.memo(pool[place].0)?, &pool[place].1)?;
             let mut candidates = Vec::new();
             let earlier = near.into_iter().filter(|&other| other < place).map(|other| &pool[other]);
             let current = earlier.filter(|(id, _)| revisions.iter().all(|it| it.memo != *id));
             // Those of other voices are passed over, but not without end.
-            for (id, _) in current.take(CANDIDATES * 4) {
+            for (id, vector) in current.take(CANDIDATES * 4) {
                 let memo = self.journal.memo(*id)?;
                 if memo.state == MemoState::Current && is_one_voice(&memo.origin, &new.memo.origin)
                 {
-                    candidates.push(self.fact(memo)?);
+                    candidates.push(self.fact(memo, vector)?);
                 }
                 if candidates.len() == CANDIDATES {
                     break;
@@ -105,7 +111,7 @@ impl Sleeper {
         Ok(revisions)
     }
 
-    fn fact(&self, memo: Memo) -> Result<Fact> {
+    fn fact<'a>(&self, memo: Memo, vector: &'a [f32]) -> Result<Fact<'a>> {
         let body = self.journal.matches(&[memo.origin.entry])?.pop().map(|it| it.entry.body);
         let is_time_guessed =
             matches!(body, Some(Body::Imported { is_time_guessed: Some(true), .. }));
@@ -113,11 +119,11 @@ impl Sleeper {
             Some(Body::Declaration { subject, .. }) => Some(subject),
             _ => None,
         };
-        Ok(Fact { memo, is_time_guessed, declares })
+        Ok(Fact { memo, vector, is_time_guessed, declares })
     }
 }
 
-impl Fact {
+impl Fact<'_> {
     /// Strict, so that no two facts can each replace the other.
     fn order(&self) -> impl Ord {
         (self.memo.origin.at, self.memo.origin.entry, self.memo.id)
@@ -131,16 +137,18 @@ impl Fact {
     /// `None` unless they are good enough.
     fn odds_of_replacing(&self, older: &Self, judge: &Judge) -> Result<Option<f32>> {
         let (old, new) = (&older.memo, &self.memo);
+        let cosine = dot(older.vector, self.vector);
         if self.is_time_guessed
             || old.origin.entry == new.origin.entry
-            || !share_a_word(&old.words, &new.words)
+            || cosine < USUAL_COSINE && !share_a_word(&old.words, &new.words)
         {
             return Ok(None);
         }
         if let (Some(subject), Some(other)) = (older.declares, self.declares) {
             return Ok((subject == other).then_some(f32::INFINITY));
         }
-        let odds = judge.odds_of_replacing(&old.words, &new.words)?;
+        let odds = judge.odds_of_replacing(&old.words, &new.words)?
+            + ODDS_PER_COSINE * (cosine.min(CLOSE_COSINE) - USUAL_COSINE);
         let is_restated = differ_in_a_closing_value(&old.words, &new.words);
         let least = if is_restated { LEAST_ODDS_IF_RESTATED } else { LEAST_ODDS };
         Ok((odds > least).then_some(odds))

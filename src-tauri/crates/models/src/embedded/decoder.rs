@@ -78,8 +78,7 @@ pub fn decode(
         };
         unseen.push(token);
         live.retain_mut(|candidate| candidate.rest.pop() == Some(token));
-        // Which words go into a note is no reason to doubt the plan.
-        if !live.iter().all(|candidate| candidate.piece.next.is_quoting()) {
+        if !live.iter().all(|candidate| candidate.piece.next.commits_to_nothing()) {
             confidence *= probability;
         }
         let complete: Vec<_> = live.extract_if(.., |candidate| candidate.rest.is_empty()).collect();

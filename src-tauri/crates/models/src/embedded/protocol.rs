@@ -199,6 +199,11 @@ impl Draft {
         self.lines.iter().any(|line| line.head == Head::Earlier)
     }
 
+    /// Which words go into a note, or whether to read the run before, is no reason to doubt a plan.
+    pub(super) fn commits_to_nothing(&self) -> bool {
+        self.is_quoting() || self.head() == Some(Head::Earlier)
+    }
+
     pub(super) fn is_quoting(&self) -> bool {
         self.quote.is_some()
     }
