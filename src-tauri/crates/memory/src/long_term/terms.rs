@@ -124,6 +124,13 @@ pub fn differ_in_a_closing_value(a: &str, b: &str) -> bool {
     frame(a).is_some_and(|own| Some(own) == frame(b))
 }
 
+/// It says in so many words that it comes on top of what was.
+pub fn is_addition(text: &str) -> bool {
+    let words = Vec::from_iter(text.split_whitespace().map(bare));
+    let ends_as_well = matches!(words[..], [.., "as", "well"] | [.., "too"]);
+    ends_as_well || words.iter().any(|word| among(word, "added adds also additional additionally"))
+}
+
 /// Some telling word, other than a number, is in both.
 pub fn share_a_word(a: &str, b: &str) -> bool {
     let others = terms(b);

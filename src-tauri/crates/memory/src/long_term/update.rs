@@ -5,7 +5,7 @@ use models::encoders::Judge;
 use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin, Subject};
 
 use super::sleep::{Result, Sleeper};
-use super::terms::{are_alike, differ_in_a_closing_value, share_a_word};
+use super::terms::{are_alike, differ_in_a_closing_value, is_addition, share_a_word};
 use super::vectors::{dot, matrix, nearest};
 
 const FACTS_A_STEP: u32 = 16;
@@ -140,6 +140,7 @@ impl Fact<'_> {
         let cosine = dot(older.vector, self.vector);
         if self.is_time_guessed
             || old.origin.entry == new.origin.entry
+            || is_addition(&new.words) && !is_addition(&old.words)
             || cosine < USUAL_COSINE && !share_a_word(&old.words, &new.words)
         {
             return Ok(None);

@@ -41,7 +41,7 @@ async fn the_judge_agrees_with_pytorch_and_takes_any_text() {
         ("The pumps run at 50 µA.", "We've turned the pump down to 20 µA."),
     ];
     let odds = odds.map(|(older, newer)| judge.odds_of_replacing(older, newer).unwrap());
-    assert_close(&odds, &[-4.98, 4.78], 0.3);
+    assert_close(&odds, &[-5.08, 4.61], 0.3);
     let long = "µ </s> tip ".repeat(1000);
     assert!(judge.odds_of_replacing(&long, &long).unwrap().is_finite());
     assert!(judge.odds_of_replacing("", " ").unwrap().is_finite());
