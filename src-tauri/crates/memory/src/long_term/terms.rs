@@ -109,26 +109,11 @@ pub fn are_alike(a: &str, b: &str) -> bool {
     !own.is_empty() && own == wording(b)
 }
 
-/// Both say what something is, as "The sample is Au(111)" and "The sample is now Si(111)".
-pub fn differ_in_a_closing_value(a: &str, b: &str) -> bool {
-    let frame = |text: &str| {
-        let (mut words, last) = (wording(text), terms(text).pop()?);
-        let is_value = |word: &String| match last.kind {
-            Kind::Word => false,
-            Kind::Name => word == bare(&text[last.span.clone()]),
-            Kind::Number => *word == last.key,
-        };
-        words.pop().filter(is_value)?;
-        words.iter().any(|word| among(word, "is are")).then_some(words)
-    };
-    frame(a).is_some_and(|own| Some(own) == frame(b))
-}
-
 /// It says in so many words that it comes on top of what was.
 pub fn is_addition(text: &str) -> bool {
     let words = Vec::from_iter(text.split_whitespace().map(bare));
-    let ends_as_well = matches!(words[..], [.., "as", "well"] | [.., "too"]);
-    ends_as_well || words.iter().any(|word| among(word, "added adds also additional additionally"))
+    matches!(words[..], [.., "as", "well"] | [.., "too"] | [.., "on", "top", "of", "that"])
+        || words.iter().any(|word| among(word, "added adds also additional additionally"))
 }
 
 /// Some telling word, other than a number, is in both.

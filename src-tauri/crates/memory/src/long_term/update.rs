@@ -5,7 +5,7 @@ use models::encoders::Judge;
 use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin, Subject};
 
 use super::sleep::{Result, Sleeper};
-use super::terms::{are_alike, differ_in_a_closing_value, is_addition, share_a_word};
+use super::terms::{are_alike, is_addition, share_a_word};
 use super::vectors::{dot, matrix, nearest};
 
 const FACTS_A_STEP: u32 = 16;
@@ -14,14 +14,12 @@ const MOST_FACTS_COMPARED: usize = 10_000;
 const LEAST_SIMILARITY: f32 = 0.82;
 const CANDIDATES: usize = 4;
 /// The judge's log-odds must pass this, since a doubtful pair had better both stay.
-const LEAST_ODDS: f32 = 2.5;
+const LEAST_ODDS: f32 = 2.0;
 /// The judge can be sure of two statements on different subjects, which their cosine shows. So the odds
 /// change by this much for each unit by which it departs from the usual one, up to the close one.
 const ODDS_PER_COSINE: f32 = 20.0;
 const USUAL_COSINE: f32 = 0.9;
 const CLOSE_COSINE: f32 = 0.93;
-/// Where only the closing name or number differs, the subject at least is beyond doubt.
-const LEAST_ODDS_IF_RESTATED: f32 = 2.0;
 /// News is mostly of one thing, so beside the likeliest fact another must pass this.
 const LEAST_ODDS_OF_A_SECOND: f32 = 4.8;
 
@@ -150,9 +148,7 @@ impl Fact<'_> {
         }
         let odds = judge.odds_of_replacing(&old.words, &new.words)?
             + ODDS_PER_COSINE * (cosine.min(CLOSE_COSINE) - USUAL_COSINE);
-        let is_restated = differ_in_a_closing_value(&old.words, &new.words);
-        let least = if is_restated { LEAST_ODDS_IF_RESTATED } else { LEAST_ODDS };
-        Ok((odds > least).then_some(odds))
+        Ok((odds > LEAST_ODDS).then_some(odds))
     }
 }
 

@@ -121,6 +121,15 @@ async fn another_property_another_thing_or_another_result_replaces_nothing() {
 }
 
 #[tokio::test]
+async fn an_addition_replaces_nothing() {
+    let pairs = [
+        ["The prep chamber has a Pirani gauge.", "Added an ion gauge to the prep chamber."],
+        ["The toolbox holds hex keys.", "The toolbox holds tweezers as well."],
+    ];
+    assert_eq!(Bench::replaced_of(&pairs).await, [""; 0]);
+}
+
+#[tokio::test]
 async fn a_denial_supersedes_what_it_denies() {
     let bench = Bench::after_saying(&["The tip is magnetic.", "The tip is no longer magnetic."]);
     bench.sleep(None).await;

@@ -19,7 +19,10 @@ const CUES: &[(&str, &str)] = &[
          shot snap grab acquir record captur movie film timelapse series stack again repeat redo \
          another show zoom close magnif height",
     ),
-    ("spectrum", "spec sts di didv iv measur sweep curve ramp cits ldos dos conductance grid record"),
+    (
+        "spectrum",
+        "spec sts di didv iv measur sweep curve ramp cits ldos dos conductance grid record",
+    ),
     ("zspectrum", "z iz zspec distance height approach retract barrier decay work"),
     ("pulse", "puls pulse vpuls zap kick blast shock jolt hit fire blip"),
     ("poke", "pok dip indent dunk tap plunge crash push touch jab prod dig into"),
@@ -38,7 +41,10 @@ const CUES: &[(&str, &str)] = &[
     ("safetip", "safe protect guard"),
     ("gain", "gain p i proportional integral pi loop feedback"),
     ("channels", "channel record sav store log acquir signal"),
-    ("wait", "wait paus sit settl rest hold hang stand sleep give idle delay let relax break after later"),
+    (
+        "wait",
+        "wait paus sit settl rest hold hang stand sleep give idle delay let relax break after later",
+    ),
     ("survey", "survey mosaic til overview patchwork montage adjacent neighb"),
     ("find flat", "find search locat look flat terrace clean smooth"),
     ("grid", "grid cits array matrix mesh map spectra"),
