@@ -208,14 +208,18 @@ class Pairs:
     def written(self) -> Pair:
         """Writers reword a change and keep the words of a look-alike. Drawn as they come, their
         pairs would teach that the fewer words two statements share, the likelier a change is."""
-        return random.choice(self.by_overlap[random.randint(1, 3), random.random() < 0.5])
+        return random.choice(
+            self.by_overlap[random.randint(1, 3), random.random() < 0.5]
+        )
 
     def stranger(self) -> Pair:
         """News of another written case that shares a word, as a search for neighbours would find."""
         place = random.randrange(len(self.cases))
         older = random.choice(statements(self.cases[place]))
         # Cases far apart in the file may be of one subject.
-        near = range(max(0, place - NEAR_CASES), min(place + NEAR_CASES, len(self.cases)))
+        near = range(
+            max(0, place - NEAR_CASES), min(place + NEAR_CASES, len(self.cases))
+        )
         newers = [
             newer
             for other in near

@@ -35,6 +35,8 @@ async fn changing_the_observation_changes_the_action() {
     assert_eq!(writes_after(&rig, request).await, ["scan"]);
     rig.done(&format!("frame {stepped}")).await;
     assert_eq!(writes_after(&rig, request).await, ["scan", "bias 600 mV"]);
+    let why = rig.say("Why did you do that?", &[]).await.reply;
+    assert!(why.contains("Seen before its last plan") && why.contains("Roughness"), "{why}");
 
     let request = "Set the bias to 2.5 V, and if that is not allowed, use 1.5 V";
     assert_eq!(writes_after(&rig, request).await, ["bias 2.5 V"]);

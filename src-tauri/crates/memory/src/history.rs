@@ -1,7 +1,7 @@
 //! The `history` tool. Its text is fit to show to the operator as it is.
 
 use journal::dates::minute_of;
-use record::{Mode, Run, RunId};
+use record::{Body, Entry, Mode, Run, RunId};
 
 use crate::account::Account;
 use crate::selection::Selection;
@@ -69,6 +69,9 @@ impl Memory {
         let mut acting = self.journal.rules()?;
         acting.retain(|rule| causes.iter().any(|cause| cause.contains(&rule.rule)));
         lines.extend(acting.iter().map(rules::story));
+        lines.extend(
+            ground_of_last_plan(&entries).map(|it| format!("Seen before its last plan:\n{it}")),
+        );
         Ok(shorten(&lines.join("\n"), MOST_BYTES))
     }
 
@@ -94,4 +97,13 @@ impl Memory {
         lines.reverse();
         Ok(lines.join("\n"))
     }
+}
+
+/// What `inspect` showed last before the run's last plan. Code words it, unlike a model's thoughts.
+fn ground_of_last_plan(entries: &[Entry]) -> Option<&str> {
+    let mut before = entries.iter().rev().skip_while(|it| !matches!(it.body, Body::Plan { .. }));
+    before.find_map(|entry| match &entry.body {
+        Body::Observation { tool, text } if tool == "inspect" => Some(text.as_str()),
+        _ => None,
+    })
 }

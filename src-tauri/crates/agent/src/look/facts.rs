@@ -1,8 +1,11 @@
 //! What was measured or read, as the few words that the embedded model acts on.
 
-use data::{Measurements, Symmetry, Verdict};
+use data::{Lattice, Measurements, Symmetry, Verdict};
 use models::{ABSENT, Facts, Topic};
 use spm::{Frame, Meters, State};
+
+/// Wider stripes are a reconstruction, such as the herringbone of gold, and show no atoms.
+const WIDEST_ROWS: Meters = Meters(1e-9);
 
 pub fn of_measurements(found: &Measurements) -> Facts {
     let mut facts = Facts::new();
@@ -20,8 +23,9 @@ pub fn of_measurements(found: &Measurements) -> Facts {
         note(Topic::Roughness, Some(format!("{roughness:.3}")));
         note(Topic::Steps, highest.map(|height| format!("{height:.3}")));
         note(Topic::Flat, topography.flat_regions.first().map(square));
-        let symmetry = found.lattice.map(|lattice| lattice.symmetry);
-        // Stripes may be rows of atoms, or a vibration.
+        let is_atomic = |it: &Lattice| it.symmetry != Symmetry::Stripes || it.period < WIDEST_ROWS;
+        let symmetry = found.lattice.filter(is_atomic).map(|lattice| lattice.symmetry);
+        // Narrow stripes may be rows of atoms, or a vibration.
         if symmetry != Some(Symmetry::Stripes) {
             note(Topic::Lattice, symmetry.map(|symmetry| symmetry.to_string()));
         }
