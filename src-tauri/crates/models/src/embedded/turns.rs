@@ -11,7 +11,7 @@ use super::wording::{Ask, Reply};
 use crate::{Call, Facts, Prompt, Tool, Turn, Verdict};
 
 /// The least confidence at which the model acts. `training calibrate` shows what others would do.
-pub const SURE: f32 = 0.7;
+pub const SURE: f32 = 0.8;
 /// The least at which it takes a step that no word known to the guard speaks for.
 const CERTAIN: f32 = 0.98;
 const UNSETTLED: &str = "I cannot tell from that what should follow, so I have done no more. I act \
