@@ -14,7 +14,7 @@ const MOST_FACTS_COMPARED: usize = 10_000;
 const LEAST_SIMILARITY: f32 = 0.82;
 const CANDIDATES: usize = 4;
 /// The judge's log-odds must pass this, since a doubtful pair had better both stay.
-const LEAST_ODDS: f32 = 2.0;
+const LEAST_ODDS: f32 = 3.0;
 /// The judge can be sure of two statements on different subjects, which their cosine shows. So the odds
 /// change by this much for each unit by which it departs from the usual one, up to the close one.
 const ODDS_PER_COSINE: f32 = 20.0;
