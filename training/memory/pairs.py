@@ -1,4 +1,4 @@
-"""Combines the tables of this folder into labelled pairs of an older and a newer statement."""
+"""Combines the tables in `statements` into labelled pairs of an older and a newer statement."""
 
 import random
 import re
@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).parent
+TABLES = Path(__file__).with_name("statements")
 # An older statement, a newer one, and whether the newer replaces the older.
 Pair = tuple[str, str, bool]
 NEAR_CASES = 100
 
 
 def read(name: str) -> str:
-    return re.sub(r"(?m)^# [^|\n]*\n|^#  .*\n", "", (HERE / name).read_text("utf-8"))
+    return re.sub(r"(?m)^# [^|\n]*\n|^#  .*\n", "", (TABLES / name).read_text("utf-8"))
 
 
 def is_development(text: str) -> bool:
@@ -138,7 +138,7 @@ class Pairs:
         self.facts = [row for block in self.blocks for row in block]
         # What an operator changes most often.
         self.common = [row for row in self.facts if {"sample", "tip"} & {*row.names}]
-        self.common = self.common or self.facts
+        self.common = self.common or [row for row in self.facts if row.names]
         self.measured = [Row.parse(line) for line in lines(read("measured.txt"))]
         self.general = [Row.parse(line) for line in read("things.txt").splitlines()]
         self.cases = [line.split(" | ") for line in lines(read("written.txt"))]
@@ -155,6 +155,7 @@ class Pairs:
     def draw(self, count: int) -> Iterator[Pair]:
         kinds: dict[Callable[[], Pair], int] = {
             self.change: 27,
+            self.swap: 14,
             self.neighbour: 20,
             self.no_news: 11,
             self.qualified: 4,
@@ -162,16 +163,18 @@ class Pairs:
             self.thing: 16,
             self.denial: 2,
             self.measurement: 14,
-            self.stranger: 45,
-            self.written: 150,
+            self.stranger: 35,
+            self.namesake: 14,
+            self.written: 190,
         }
         for kind in random.choices(list(kinds), list(kinds.values()), k=count):
             older, newer, replaces = kind()
-            yield as_typed(older), as_typed(newer), replaces
+            bullet = "- " if random.random() < 0.06 else ""
+            yield bullet + as_typed(older), bullet + as_typed(newer), replaces
 
     def fact(self) -> tuple[Row, str, str, str]:
         """A row, an old value, a statement of that, and a new value."""
-        row = random.choice(self.common if random.random() < 0.07 else self.facts)
+        row = random.choice(self.common if random.random() < 0.2 else self.facts)
         old = row.value()
         is_news = random.random() < 0.12
         older = row.news(old, row.value(old)) if is_news else row.plain(old)
@@ -186,6 +189,16 @@ class Pairs:
         if telling_words(older) & telling_words(newer) or random.random() < 0.2:
             return older, newer, True
         return self.change()
+
+    def swap(self) -> Pair:
+        """The barest news of what an operator changes most often."""
+        row = random.choice(self.common)
+        old = row.value()
+        older, newer = (
+            f"the {row.names[0]} is {random.choice(['', '', 'now '])}{value}"
+            for value in (old, row.value(old))
+        )
+        return older, newer, True
 
     def neighbour(self) -> Pair:
         """Another property of the thing, or the same of another thing."""
@@ -228,6 +241,21 @@ class Pairs:
             if other != place and telling_words(newer) & telling_words(older)
         ]
         return (older, random.choice(newers), False) if newers else self.stranger()
+
+    def namesake(self) -> Pair:
+        """Two samples that only a label, or a letter of their formulas, tells apart. Or one."""
+        row, noun = random.choice(self.general), pick("specimen")
+        names, form = random.choice([("namesakes", "{} {}"), ("labels", "{1} {0}")])
+        first, second = random.sample(pick(names).split("/"), 2)
+        old, is_same = row.value(), random.random() < 0.35
+        older, newer = row.plain(old), row.news(row.value(old), old)
+        if not is_same and random.random() < 0.3:
+            older = newer = f"the THING {pick('state')}"
+        older = older.replace("THING", form.format(first, noun))
+        newer = newer.replace("THING", form.format(first if is_same else second, noun))
+        if names == "labels":
+            older, newer = (it.replace(f"the {noun}", noun) for it in (older, newer))
+        return older, newer, is_same
 
     def no_news(self) -> Pair:
         """A plan, a guess, a condition, the past, or the same again."""
