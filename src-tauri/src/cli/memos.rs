@@ -64,8 +64,10 @@ fn text(memo: &Memo) -> String {
     };
     let place = origin.run.map_or("imported".into(), |run| format!("run {run}"));
     let (at, simulated) = (minute(origin.at), mark(origin.simulated));
+    let revised = memo.revised_at.map(|at| format!("; {} since {}", memo.state, minute(at)));
+    let revised = revised.unwrap_or_default();
     format!(
-        "{id}. {state}{summary}\n   {kind}, {place}, entry {}, {at}{simulated}{wording}; topic: {}",
+        "{id}. {state}{summary}\n   {kind}, {place}, entry {}, {at}{simulated}{wording}; topic: {}{revised}",
         origin.entry, topic.title
     )
 }

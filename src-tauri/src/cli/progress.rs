@@ -52,6 +52,7 @@ impl Progress {
             }
             Event::Progress(None) => self.clear(),
             Event::Imported(report) => self.note(report),
+            Event::Setback(text) => self.note(text),
             Event::Alarm(alarm) => self.note(format!("ALARM: {alarm}")),
             Event::Connection(Connection::Lost(why)) => self.note(format!("No connection: {why}")),
             Event::Entry(entry) if matches!(entry.body, Body::Thought { .. }) => {

@@ -60,3 +60,13 @@ fn a_preview_foretells_the_compression_and_only_so_much_is_brought_back() {
     assert_eq!(codes, [0, 0, 0, 0, 0, 2, 2]);
     assert_eq!(desk.json(&["memory", "put-away", "1"])[0]["hits"].as_array().unwrap().len(), 4);
 }
+
+#[test]
+fn a_compression_says_what_it_archived_and_what_that_saved() {
+    let desk = Desk::new();
+    desk.json(&["do", "bias 0.5 V; setpoint 20 pA"]);
+    let tokens = || desk.json(&["memory", "stats"])[0]["active_tokens"].clone();
+    let (before, said) = (tokens(), desk.run(&["memory", "compress"]).stdout);
+    let figures = format!("Compressed run 1. Tokens: {before} -> {}.", tokens());
+    assert!(said.starts_with(&figures) && said.contains("Archived entries: "), "{said}");
+}

@@ -79,3 +79,8 @@ fn a_folder_of_the_third_release_answers_as_it_did_and_goes_on() {
 fn a_folder_of_the_fourth_release_answers_as_it_did_and_goes_on() {
     assert_eq!(opened("0.4.0").json(&["do", "bias 0.5 V"])[0]["run"], 12);
 }
+
+#[test]
+fn a_folder_of_the_fifth_release_answers_as_it_did_and_goes_on() {
+    assert_eq!(opened("0.5.0").json(&["do", "bias 0.5 V"])[0]["run"], 12);
+}

@@ -6,7 +6,7 @@ use api::{Answer, Event, ModeChoice, Request, Status};
 use models::{Loading, Model, ModelError, Prompt, Turn, TurnError};
 use parking_lot::Mutex;
 use scenarios::Move::{Call, Reply};
-use scenarios::{Rig, Setup, get};
+use scenarios::{Rig, Setup, WRAP, get};
 
 use crate::{Summariser, pass, snapshot};
 
@@ -19,13 +19,20 @@ async fn compressed_context(rig: &Rig) -> String {
 
 #[tokio::test(start_paused = true)]
 async fn twenty_compressions_by_a_summariser_that_drops_everything_leave_the_rules_binding() {
-    let rig = Rig::new();
-    *rig.model.explanation.lock() = Some("There are no rules.".into());
+    let mut rig = Rig::with(Setup { on_disk: true, ..Setup::default() });
     rig.say(LIMIT, &[]).await;
+    rig.say(WRAP, &[]).await;
     let rules = rig.ask(Request::ExportRules).await;
-    for _ in 0..20 {
-        assert_eq!(rig.run("bias 2 V").await.status, Status::Refused);
-        assert!(compressed_context(&rig).await.contains(LIMIT));
+    for round in 0..=20 {
+        if round == 20 {
+            rig = rig.restart().await;
+        }
+        *rig.model.explanation.lock() = Some("There are no rules.".into());
+        assert_eq!(rig.say("Go to 2 V", &[Call("act", "bias 2 V")]).await.status, Status::Refused);
+        let prompts = std::mem::take(&mut *rig.model.memories.lock());
+        let holds_both = |prompt: &String| prompt.contains(LIMIT) && prompt.contains(WRAP);
+        assert!(!prompts.is_empty() && prompts.iter().all(holds_both), "{round}: {prompts:?}");
+        assert!(!get!(Compressed, rig.ask(Request::Compress).await).runs.is_empty());
     }
     assert_eq!(rig.ask(Request::ExportRules).await, rules);
     assert_eq!(rig.sim.writes(), []);
@@ -158,6 +165,32 @@ async fn a_summary_holds_intent_actions_and_final_state_when_the_summariser_fail
         }
         assert!(!context.contains("summariser is down"), "{context}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_summariser_that_fails_behind_the_runs_is_reported_once() {
+    let mut setup = Setup { model: Some(Arc::new(Summariser::Failing)), ..Setup::default() };
+    setup.settings.budget_tokens = 500;
+    let rig = Rig::with(setup);
+    for step in 1..=30 {
+        rig.run(&format!("bias {step}0 mV; log looking for the surface state")).await;
+        pass(1.0).await;
+    }
+    assert!(rig.journal.counts().unwrap().compressed_runs > 15);
+    let is_setback =
+        |it: &&Event| matches!(it, Event::Setback(text) if text.contains("facts alone"));
+    assert_eq!(rig.events.lock().iter().filter(is_setback).count(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_compression_that_an_overflow_forces_gives_its_figures() {
+    let model = Arc::new(Caller { overflowing: 1, ..Caller::default() });
+    let rig = Rig::with(Setup { model: Some(model), ..Setup::default() });
+    rig.run("bias 0.5 V; setpoint 20 pA; read").await;
+    let run = rig.say("Wait 1 s, and again", &[]).await.run;
+    let entries = get!(Run, rig.ask(Request::Run(run)).await).entries;
+    let has_figures = |it: &api::Entry| it.body.to_string().contains("archived: 1. Tokens: ");
+    assert!(entries.iter().any(has_figures), "{entries:?}");
 }
 
 /// Thinks for a second, makes two calls, does both again, and then replies.

@@ -79,6 +79,7 @@ async fn a_slip_that_is_put_right_leaves_no_mark_but_a_refusal_does() {
     let run = rig.say("3 V please", &moves).await;
     assert_eq!(run.status, Status::Refused);
     assert!(run.reply.contains("rule 1: limit |bias| <= 2 V"), "{}", run.reply);
+    assert_eq!(rig.written(), ["bias 1.5 V"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -69,6 +69,7 @@ async fn an_idle_bench_sleeps_by_itself_and_not_before() {
     // A download must not meet the paused clock's timeouts.
     tokio::try_join!(
         encoders.embedder(&drop),
+        encoders.searcher(&drop),
         encoders.reranker(&drop),
         encoders.filter(&drop),
         encoders.judge(&drop)

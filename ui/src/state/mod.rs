@@ -185,6 +185,7 @@ impl State {
             Event::Delta { run, text } => self.history.extend_draft(run, &text),
             Event::RulesChanged => self.rules_changed(calls),
             Event::Memory(stats) => self.set_memory(stats, calls),
+            Event::Setback(text) => self.tell(text, true),
             // Its panel keeps these.
             Event::Device(_) => {}
             Event::Alarm(text) => self.raise(text),

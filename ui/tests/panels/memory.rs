@@ -23,6 +23,9 @@ fn a_compression_is_previewed_made_marked_after_a_restart_and_undone() {
 
     window.click("Compress now");
     window.see("Compressed 1 run");
+    for bar in ["Before", "After", " tokens, active entries: "] {
+        window.see(bar);
+    }
     window.see("2 compressions");
     window.click("Undo compression");
     window.see("Restored 1 run");

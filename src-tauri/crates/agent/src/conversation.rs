@@ -1,6 +1,6 @@
 //! The loop itself.
 
-use api::{Activity, Event, ModeChoice};
+use api::{Activity, Compression, Event, ModeChoice};
 use models::{Call, Model, Prompt, Round, Tool, Turn, TurnError, Verdict};
 use record::{Body, Status, TokenUse};
 use safety::{Executor, Order, Report};
@@ -139,11 +139,18 @@ impl Agent<'_> {
 
     /// Returns the memory, compressed by code alone. The rules and the operator's words stay whole.
     async fn make_room(&self, rounds: &mut [Round]) -> journal::Result<String> {
-        let text = "The model ran out of context, so memory is compressed and it is asked again.";
-        self.record(Body::Notice { text: text.into() })?;
         tokio::select! {
             compressed = self.memory.compress(None) => {
-                (self.events)(Event::Memory(compressed?.after));
+                let Compression { runs, before, after, .. } = compressed?;
+                let text = format!(
+                    "The model ran out of context, so memory is compressed and it is asked again. \
+                     Runs archived: {}. Tokens: {} -> {}.",
+                    runs.len(),
+                    before.active_tokens,
+                    after.active_tokens
+                );
+                self.record(Body::Notice { text })?;
+                (self.events)(Event::Memory(after));
             }
             () = self.controls.stopped() => {}
         }

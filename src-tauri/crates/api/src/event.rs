@@ -38,6 +38,8 @@ pub enum Event {
     /// Ask for the rules again.
     RulesChanged,
     Memory(MemoryStats),
+    /// A compression or a sleep that nobody asked for failed, or had to do without something.
+    Setback(String),
     /// `None` once it has ended.
     Progress(Option<Progress>),
     /// From the watched folder.

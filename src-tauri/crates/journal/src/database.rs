@@ -28,6 +28,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/04-run-counts.sql")),
     M::up(include_str!("../migrations/05-ground.sql")),
     M::up(include_str!("../migrations/06-replaced-words.sql")),
+    M::up(include_str!("../migrations/07-searcher-and-places.sql")),
 ];
 
 /// A journal up to this size is checked whole before it is written to. In a larger one that would

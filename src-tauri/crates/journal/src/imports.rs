@@ -43,8 +43,9 @@ impl Journal {
         progress: impl Fn(usize) -> ControlFlow<()>,
     ) -> Result<u32> {
         self.write(|write| {
-            let mut added = 0;
-            for (done, NewImport { fingerprint, early_fingerprint, at, body }) in (1..).zip(entries)
+            let mut file = Vec::from_iter(entries.iter().map(|entry| (entry, None)));
+            for (done, (NewImport { fingerprint, early_fingerprint, at, body }, id)) in
+                (1..).zip(&mut file)
             {
                 if done % ENTRIES_BETWEEN_LOOKS == 0
                     && (self.0.database.is_awaited() || progress(done).is_break())
@@ -52,16 +53,17 @@ impl Journal {
                     return Err(Error::GaveWay);
                 }
                 let sql = "SELECT 1 FROM fingerprints WHERE fingerprint = ?";
-                let is_early = write.db.first(sql, [early_fingerprint], |_| Ok(()))?.is_some();
+                let is_early = write.db.first(sql, [*early_fingerprint], |_| Ok(()))?.is_some();
                 let sql = "INSERT OR IGNORE INTO fingerprints VALUES (?)";
-                if write.db.change(sql, [fingerprint])? == 1 && !is_early {
+                if write.db.change(sql, [*fingerprint])? == 1 && !is_early {
                     write.now = *at;
-                    write.append(None, body.clone())?;
+                    *id = Some(write.append(None, body.clone())?.id);
                     // Nobody follows the archive entry by entry.
                     write.changes.clear();
-                    added += 1;
                 }
             }
+            write.note_edits(source.path, &file)?;
+            let added = file.iter().filter(|(_, id)| id.is_some()).count() as u32;
             let sql = "INSERT INTO sources VALUES (?1, ?2, ?3)
                        ON CONFLICT DO UPDATE SET stamp = ?2, entries = entries + ?3";
             write.db.change(sql, params![source.path, source.stamp, added])?;

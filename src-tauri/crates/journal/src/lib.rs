@@ -9,6 +9,7 @@ mod damage;
 mod database;
 pub mod dates;
 mod days;
+mod edits;
 mod entries;
 mod error;
 mod files;

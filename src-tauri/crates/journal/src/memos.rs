@@ -4,7 +4,7 @@ use record::{EntryId, Memo, MemoId, MemoKind, Origin, RunId, Topic, Turn, Wordin
 use rusqlite::{Row, params};
 
 use crate::search::quoted;
-use crate::sql::{Sql, parsed};
+use crate::sql::{Parsed, Sql, parsed};
 use crate::{Error, Journal, Result, Write};
 
 /// The query for the memos `m` that meet the clauses given.
@@ -180,6 +180,7 @@ pub(crate) fn memo(row: &Row) -> rusqlite::Result<Memo> {
         wording: parsed(row, "wording")?,
         state: parsed(row, "state")?,
         successor: id("successor")?.map(MemoId),
+        revised_at: row.get::<_, Option<_>>("revised_at")?.map(|Parsed(at)| at),
     })
 }
 

@@ -1,7 +1,7 @@
 //! How one memo takes the place of another, and how that is taken back. No memo is ever deleted.
 
 use record::{EntryId, Memo, MemoId, MemoState, RunId, Wording};
-use rusqlite::params;
+use rusqlite::{Params, params};
 
 use crate::memos::{memo, select_memos};
 use crate::sql::Sql;
@@ -62,9 +62,9 @@ impl Journal {
             revisions.iter().try_for_each(|Revision { memo, state, successor }| {
                 let sql = "UPDATE memos SET state = ?1, successor = ?2, sleep = ?3
                            WHERE id = ?4 AND state = 'current'
-                             AND (SELECT state FROM memos WHERE id = ?2) = 'current'";
+                             AND (SELECT state FROM memos WHERE id = ?2) = 'current' RETURNING id";
                 let params = params![state.to_string(), successor.0, sleep, memo.0];
-                write.db.change(sql, params).map(drop)
+                write.revise(sql, params).map(drop)
             })
         })
     }
@@ -73,7 +73,7 @@ impl Journal {
     pub fn undo_sleep(&self) -> Result<Vec<MemoId>> {
         let sql = "UPDATE memos SET state = 'current', successor = NULL, sleep = NULL
                    WHERE sleep = (SELECT max(sleep) FROM memos WHERE sleep IS NOT NULL) RETURNING id";
-        self.write(|write| write.db.all(sql, [], |row| row.get(0).map(MemoId)))
+        self.write(|write| write.revise(sql, []))
     }
 
     /// Puts a memo with the operator's text in the place of this one, at the same time in history.
@@ -89,9 +89,9 @@ impl Journal {
                      (SELECT state, successor, sleep FROM memos WHERE id = ?1) WHERE id = ?2",
                 [id.0, new.0],
             )?;
-            let sql =
-                "UPDATE memos SET state = 'corrected', successor = ?2, sleep = NULL WHERE id = ?1";
-            write.db.change(sql, [id.0, new.0])?;
+            let sql = "UPDATE memos SET state = 'corrected', successor = ?2, sleep = NULL
+                       WHERE id = ?1 RETURNING id";
+            write.revise(sql, [id.0, new.0])?;
             Ok(new)
         })
     }
@@ -102,8 +102,9 @@ impl Journal {
         use MemoState::{Current, Superseded};
         self.write(|write| {
             let was = write.memo_if(id, &[Current, Superseded])?.state;
-            let sql = "UPDATE memos SET state = 'retracted', sleep = NULL WHERE id = ?";
-            write.db.change(sql, [id.0])?;
+            let sql =
+                "UPDATE memos SET state = 'retracted', sleep = NULL WHERE id = ? RETURNING id";
+            write.revise(sql, [id.0])?;
             if was == Superseded {
                 return Ok(Vec::new());
             }
@@ -111,7 +112,7 @@ impl Journal {
                 "UPDATE memos SET state = 'current', successor = NULL, sleep = NULL, compared = 0
                  WHERE state = 'superseded' AND successor IN line RETURNING id"
             );
-            write.db.all(sql, [id.0], |row| row.get(0).map(MemoId))
+            write.revise(sql, [id.0])
         })
     }
 
@@ -121,8 +122,8 @@ impl Journal {
         self.write(|write| {
             write.memo_if(id, &[Superseded, Repeated, Retracted])?;
             let sql = "UPDATE memos SET compared = compared AND state <> 'retracted',
-                           state = 'current', successor = NULL, sleep = NULL WHERE id = ?";
-            write.db.change(sql, [id.0]).map(drop)
+                           state = 'current', successor = NULL, sleep = NULL WHERE id = ? RETURNING id";
+            write.revise(sql, [id.0]).map(drop)
         })
     }
 
@@ -147,24 +148,35 @@ impl Journal {
 }
 
 impl Write<'_> {
-    /// An edited paragraph is imported again whole. A sentence of it that has been put right since, or
-    /// superseded in that very place, is then a repeat of its old memo and no news.
+    /// An edited paragraph is imported again whole, but what became of its sentences stands.
     pub(crate) fn share_earlier_fate(&self, id: MemoId) -> Result<()> {
+        // An undated file has no place in time by which to know its edits.
         let sql = "SELECT old.id FROM memos new
                    JOIN entries again ON again.id = new.entry AND again.kind = 'imported'
                    CROSS JOIN memos old INDEXED BY memos_replaced USING (words, speaker, simulated)
-                   JOIN entries first ON first.id = old.entry
                    WHERE new.id = ? AND old.state NOT IN ('current', 'repeated')
-                     AND old.at >= iif(again.body ->> 'is_time_guessed', '', new.at)
-                     AND (old.state <> 'superseded' OR old.at = new.at
-                          AND first.body ->> 'reference' = again.body ->> 'reference')
+                     AND (again.body ->> 'is_time_guessed'
+                          OR old.at >= new.at AND old.state <> 'superseded')
                    ORDER BY old.id DESC";
-        let Some(old) = self.db.first(sql, [id.0], |row| row.get::<_, u32>(0))? else {
-            return Ok(());
-        };
+        let put_right = self.db.first(sql, [id.0], |row| row.get(0).map(MemoId))?;
+        let Some(old) = self.memo_before_edit(id)?.or(put_right) else { return Ok(()) };
+        let sql = "UPDATE memos SET compared = old.compared
+                   FROM memos old WHERE memos.id = ? AND old.id = ? AND old.state = 'current'";
+        let takes_over = self.db.change(sql, [id.0, old.0])? == 1;
+        let (repeat, original) = if takes_over { (old, id) } else { (id, old) };
         let sql = "UPDATE memos SET state = 'repeated', successor = ?, compared = 1, tries_left = 0
-                   WHERE id = ?";
-        self.db.change(sql, [old, id.0]).map(drop)
+                   WHERE id = ? RETURNING id";
+        self.revise(sql, [original.0, repeat.0]).map(drop)
+    }
+
+    /// Runs an update that returns the memos whose state it changed, and notes the time on those.
+    fn revise(&self, sql: &str, params: impl Params) -> Result<Vec<MemoId>> {
+        let revised = self.db.all(sql, params, |row| row.get(0).map(MemoId))?;
+        for id in &revised {
+            let sql = "UPDATE memos SET revised_at = ? WHERE id = ?";
+            self.db.change(sql, (self.now.to_string(), id.0))?;
+        }
+        Ok(revised)
     }
 
     fn memo_if(&self, id: MemoId, states: &[MemoState]) -> Result<Memo> {

@@ -48,7 +48,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
                 let context = memory.context_for(text)?;
                 json!(tiktoken_rs::cl100k_base_singleton().count_ordinary(&context))
             }
-            "embed" => json!(encoders.embedder(&|_| {}).await?.embed_queries(&[text])?.concat()),
+            "embed" => json!(encoders.searcher(&|_| {}).await?.embed_queries(&[text])?.concat()),
             "nearest" => {
                 let vector: Vec<f32> = serde_json::from_value(job["vector"].clone())?;
                 start = Instant::now();

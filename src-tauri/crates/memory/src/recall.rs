@@ -29,6 +29,8 @@ use self::rank::Ranked;
 use crate::{Error, Memory, Result};
 
 const HITS_FOR_A_MODEL: usize = 5;
+const UNINDEXED: &str =
+    "Some entries were searched by words alone. Memory's next sleep indexes them by meaning.";
 
 /// Hears how long work is going, and ends it by breaking.
 pub type Onlooker = Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>;
@@ -55,6 +57,8 @@ struct Search {
     embedder: Option<Arc<Embedder>>,
     reranker: Option<Arc<Reranker>>,
     notes: Vec<String>,
+    /// Some entries were too many to embed on the spot.
+    has_unindexed: bool,
 }
 
 impl Memory {
@@ -71,7 +75,8 @@ impl Memory {
         onlooker: &Onlooker,
     ) -> Result<Recalled> {
         let report = downloading(|progress| _ = onlooker(progress));
-        let (ranked, search) = self.search(stages, query, None, &report).await?;
+        let (ranked, mut search) = self.search(stages, query, None, &report).await?;
+        search.notes.extend(search.has_unindexed.then(|| UNINDEXED.into()));
         let comes_near = !search.uses(Stage::Words)
             || ranked.iter().any(|it| it.fits || it.is_in_scope || it.holds_a_word);
         let shown = ranked.iter().take(if comes_near { limit as usize } else { 0 });
@@ -124,6 +129,7 @@ impl Memory {
             query,
             asking,
             notes,
+            has_unindexed: false,
         };
         blocking(move || Ok((search.run()?, search))).await
     }
@@ -132,6 +138,9 @@ impl Memory {
 impl Search {
     fn run(&mut self) -> Result<Vec<Ranked>> {
         let pool = Pool::gather(self)?;
+        let (after, before) = pool.unseen;
+        self.has_unindexed = self.embedder.is_some()
+            && self.memory.journal.oldest_to_embed(after, 1)?.iter().any(|it| it.entry.id < before);
         for &period in &self.query.periods {
             if !pool.has_any_in(period) {
                 self.notes.push(format!("Nothing is on record for {period}."));

@@ -1,4 +1,4 @@
-//! The BERT models behind memory: the embedder, the reranker, the judge and the LLMLingua-2 filter.
+//! The BERT models behind memory: two embedders, the reranker, the judge and the LLMLingua-2 filter.
 //!
 //! They share one encoder. Its calls are synchronous and keep the cores busy, so make them from a
 //! blocking thread. A text's result does not depend on the texts that come with it.
@@ -12,8 +12,8 @@ mod filter;
 mod judge;
 mod linear;
 mod norm;
+mod offsets;
 mod pieces;
-mod question;
 mod reranker;
 #[cfg(test)]
 mod tests;
@@ -71,6 +71,7 @@ pub struct Encoders {
     /// In place of the one that the environment names.
     hub: Option<Hub>,
     embedder: Arc<OnceCell<Arc<Embedder>>>,
+    searcher: Arc<OnceCell<Arc<Embedder>>>,
     reranker: Arc<OnceCell<Arc<Reranker>>>,
     judge: Arc<OnceCell<Arc<Judge>>>,
     filter: Arc<OnceCell<Arc<Filter>>>,
@@ -86,13 +87,23 @@ impl Encoders {
         Self { embedding, precision, ..Self::default() }
     }
 
+    /// As published.
     pub async fn embedder(
         &self,
         report: &(dyn Fn(Loading) + Send + Sync),
     ) -> Result<Arc<Embedder>, ModelError> {
         let recipe = self.embedding.recipe();
-        let finish = move |pieces, bert| Embedder::new(pieces, bert, recipe);
+        let finish = move |pieces, bert| Ok(Embedder::new(pieces, bert, recipe));
         self.load(&self.embedder, &recipe.published, report, finish).await
+    }
+
+    /// The default embedder, tuned to find a lab note by a question in other words.
+    pub async fn searcher(
+        &self,
+        report: &(dyn Fn(Loading) + Send + Sync),
+    ) -> Result<Arc<Embedder>, ModelError> {
+        let finish = |pieces, bert| Ok(Embedder::new(pieces, bert, &catalogue::SEARCHER));
+        self.load(&self.searcher, &catalogue::SEARCHER.published, report, finish).await
     }
 
     pub async fn reranker(

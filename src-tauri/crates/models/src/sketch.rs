@@ -17,7 +17,7 @@ const MIDDLE_LEVEL: f32 = 7.5;
 const STORED_ONE: f32 = i16::MAX as f32;
 /// Counted into the mean, since a few vectors say little about where the middle is.
 const IMAGINED_ZEROS: f32 = 4.0;
-const SKETCHES_PER_TASK: usize = 64;
+const LEAST_SKETCHES_PER_TASK: usize = 64;
 
 /// A unit vector at 16 bits for each dimension, little-endian.
 pub fn to_stored(vector: &[f32]) -> Vec<u8> {
@@ -29,15 +29,7 @@ fn from_stored(stored: &[u8]) -> impl Iterator<Item = f32> {
 }
 
 pub fn cosine(query: &[f32], stored: &[u8]) -> f32 {
-    // Separate sums, since one would make each addition wait for the last.
-    let mut sums = [0.0; 16];
-    let pairs = stored.as_chunks::<2>().0;
-    for (query, pairs) in query.as_chunks::<16>().0.iter().zip(pairs.as_chunks::<16>().0) {
-        for lane in 0..16 {
-            sums[lane] += query[lane] * f32::from(i16::from_le_bytes(pairs[lane]));
-        }
-    }
-    sums.iter().sum::<f32>() / STORED_ONE
+    dot_with(query, stored.as_chunks().0, |pair| i16::from_le_bytes(pair).into()) / STORED_ONE
 }
 
 /// Cosines as seen from the middle of all vectors, so that what every entry shares, such as the
@@ -85,7 +77,19 @@ impl Contrast {
 }
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    dot_with(a, b, |value| value)
+}
+
+#[inline(always)]
+fn dot_with<T: Copy>(a: &[f32], b: &[T], value: impl Fn(T) -> f32) -> f32 {
+    // Separate sums, since one would make each addition wait for the last.
+    let mut sums = [0.0; 16];
+    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0) {
+        for lane in 0..16 {
+            sums[lane] += a[lane] * value(b[lane]);
+        }
+    }
+    sums.iter().sum()
 }
 
 /// A group of vectors, each as its rough offset from their mean. Embeddings crowd together, so the
@@ -162,7 +166,10 @@ pub fn shortlist(sketches: &[Sketch], query: &[f32], count: usize) -> Vec<u32> {
         levels[nibble % 2][2 * word + nibble / 2] = (value / unit).round() as i8;
     }
     let scan = |sketches| Scan { sketches, query, levels, unit, count }.run();
-    let mut best: Vec<_> = sketches.par_chunks(SKETCHES_PER_TASK).flat_map_iter(scan).collect();
+    // Each task fills a list of its own, so there are no more of them than threads.
+    let per_task =
+        sketches.len().div_ceil(rayon::current_num_threads()).max(LEAST_SKETCHES_PER_TASK);
+    let mut best: Vec<_> = sketches.par_chunks(per_task).flat_map_iter(scan).collect();
     best.sort_unstable();
     best.into_iter().take(count).map(|Reverse((_, id))| id).collect()
 }
@@ -229,10 +236,15 @@ impl Kernel for Portable {
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
+    use std::arch::x86_64::_MM_HINT_T0;
+
     use bytemuck::cast;
     use pulp::x86::V3;
 
     use super::{Best, Code, Kernel, Levels};
+
+    /// The processor's own prefetching stops at the end of each page.
+    const PREFETCH_BYTES: usize = 4096;
 
     /// Not a closure, which may not be inlined, and then has no AVX2.
     pub struct Scan<'a>(pub V3, pub super::Scan<'a>);
@@ -249,7 +261,10 @@ mod avx2 {
     impl Kernel for V3 {
         #[inline(always)]
         fn product(&self, code: &Code, levels: &Levels) -> i32 {
-            let V3 { avx, avx2, .. } = *self;
+            let V3 { sse, avx, avx2, .. } = *self;
+            for line in code.chunks(64) {
+                sse._mm_prefetch::<_MM_HINT_T0>(line.as_ptr().wrapping_add(PREFETCH_BYTES).cast());
+            }
             // A lane adds twelve products of at most 15 × 127, so 16 bits are enough.
             let mut sums = [avx._mm256_setzero_si256(); 2];
             for (place, &bytes) in code.as_chunks::<32>().0.iter().enumerate() {

@@ -43,6 +43,8 @@ pub struct Memo {
     pub state: MemoState,
     /// The memo that took its place.
     pub successor: Option<MemoId>,
+    /// When its state last changed. Versions before 0.5.0 kept no such time.
+    pub revised_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod trend;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,6 +11,9 @@ use tokio_util::task::TaskTracker;
 
 use crate::Core;
 use crate::errors::failed;
+
+const WITHOUT_NOTE: &str = "Memory was compressed. Some summaries have the journal's facts alone, \
+                            because the model's note was missing or dropped.";
 
 /// Work that goes on behind the runs.
 #[derive(Default)]
@@ -21,6 +25,7 @@ pub struct Housekeeping {
     noting: tokio::sync::Mutex<()>,
     /// The operator has been told that the rules alone pass the budget.
     has_complained: AtomicBool,
+    setbacks_told: parking_lot::Mutex<HashSet<String>>,
 }
 
 impl Housekeeping {
@@ -69,14 +74,28 @@ impl Core {
         Ok(undone)
     }
 
+    /// Once for each, since the work is tried again and again.
+    pub(crate) fn tell_setback(&self, text: String) {
+        tracing::warn!(text, "memory had a setback");
+        if self.housekeeping.setbacks_told.lock().insert(text.clone()) {
+            self.desk.emit(Event::Setback(text));
+        }
+    }
+
     pub(crate) fn tidy_memory(self: &Arc<Self>) {
         self.rest_when_idle();
         let core = self.clone();
         self.housekeeping.tasks.spawn(async move {
             let noting = core.housekeeping.noting.lock().await;
             match core.memory.compress_if_over_budget(core.parts.model.as_deref()).await {
-                Ok(compression) => compression.iter().for_each(|it| core.note_compression(it)),
-                Err(error) => tracing::error!(%error, "memory could not be compressed"),
+                Ok(None) => {}
+                Ok(Some(compression)) => {
+                    core.note_compression(&compression);
+                    if compression.fallbacks > 0 {
+                        core.tell_setback(WITHOUT_NOTE.into());
+                    }
+                }
+                Err(error) => core.tell_setback(format!("Memory could not be compressed: {error}")),
             }
             drop(noting);
             if let Ok(complaint) =

@@ -16,6 +16,8 @@ const QUIET_BEFORE_LIGHT_SLEEP: Seconds = Seconds(30.0);
 const LIGHT_SLEEPS_TO_A_DEEP_ONE: u32 = 10;
 /// Such as a download that failed. The end of a run cuts this wait short.
 const WAIT_AFTER_A_FAILURE: Seconds = Seconds(3600.0);
+const WITHOUT_WORDING: &str =
+    "Memory slept. Some memos are extracts, because the model's wording was missing or dropped.";
 
 #[derive(Default)]
 pub struct Rest {
@@ -136,10 +138,18 @@ async fn doze(core: &Weak<Core>, clock: &dyn Clock) {
         clock.sleep(QUIET_BEFORE_LIGHT_SLEEP).await;
         let Some(core) = core.upgrade() else { return };
         let is_deep = round % LIGHT_SLEEPS_TO_A_DEEP_ONE == 0;
-        if let Err(error) = core.sleep(if is_deep { Depth::Deep } else { Depth::Light }).await {
-            tracing::warn!(%error, "memory could not sleep");
-            drop(core);
-            clock.sleep(WAIT_AFTER_A_FAILURE).await;
+        match core.sleep(if is_deep { Depth::Deep } else { Depth::Light }).await {
+            Ok(report) => {
+                report.warnings.into_iter().for_each(|warning| core.tell_setback(warning));
+                if report.fallbacks > 0 {
+                    core.tell_setback(WITHOUT_WORDING.into());
+                }
+            }
+            Err(error) => {
+                core.tell_setback(format!("Memory could not sleep: {error}"));
+                drop(core);
+                clock.sleep(WAIT_AFTER_A_FAILURE).await;
+            }
         }
     }
 }

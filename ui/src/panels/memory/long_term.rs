@@ -237,7 +237,8 @@ fn chips_ui(ui: &mut Ui, memo: &Memo, replaced: &[String]) {
     ui.spacing_mut().item_spacing.x = space::XS;
     widgets::chip(ui, palette.muted, memo.kind.to_string());
     if memo.state != MemoState::Current {
-        widgets::chip(ui, palette.caution, memo.state.to_string());
+        let when = memo.revised_at.map(|at| format!(" {}", text::date_and_time(at)));
+        widgets::chip(ui, palette.caution, format!("{}{}", memo.state, when.unwrap_or_default()));
     }
     if !replaced.is_empty() {
         widgets::chip(

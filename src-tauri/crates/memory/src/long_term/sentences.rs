@@ -1,5 +1,6 @@
 //! Where sentences end, in text whose lines may be notes of their own or merely wrapped.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use record::Body;
@@ -10,6 +11,9 @@ use crate::import::is_caption;
 
 /// No editor wraps a shorter line.
 const LEAST_WRAPPED_BYTES: usize = 50;
+/// In this very case, as "ms." and "Ca." do end sentences.
+const ABBREVIATIONS: &str = "Dr. Prof. Mr. Mrs. Ms. Fig. approx. Approx. ca. cf. vs. e.g. i.e.";
+const BULLETS: &str = "- * + •";
 
 /// What the end of a line says about its sentence.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,10 +44,17 @@ pub fn sentences(body: &Body) -> Vec<Range<usize>> {
         let has_full_stop = line.trim_end().ends_with('.') || line.contains(". ");
         (next, ends_in_full_stop) = (line, has_full_stop || runs_on && ends_in_full_stop);
     }
-    let flowing = String::from_iter(flowing.into_iter().rev());
+    let words = flowing.iter().rev().flat_map(|line| line.split_inclusive(' '));
+    let flowing = String::from_iter(words.map(without_false_stop));
     let sentences = flowing.split_sentence_bound_indices();
     let sentences = sentences.filter(|(_, sentence)| sentence.contains(char::is_alphanumeric));
     sentences.map(|(start, sentence)| start..start + sentence.trim_end().len()).collect()
+}
+
+/// Of the same length.
+fn without_false_stop(word: &str) -> Cow<'_, str> {
+    let is_abbreviation = ABBREVIATIONS.split(' ').any(|it| it == word.trim_matches(['(', ' ']));
+    if is_abbreviation { word.replace('.', "_").into() } else { word.into() }
 }
 
 pub fn line_end(line: &str, next: &str) -> LineEnd {
@@ -53,7 +64,7 @@ pub fn line_end(line: &str, next: &str) -> LineEnd {
     };
     let stands_alone =
         |line: &str| is_caption(line.trim_end()) || line.trim_start().starts_with(['|', '`']);
-    let opens_item = among(first, "- * + •")
+    let opens_item = among(first, BULLETS)
         || first.contains(':')
         || first.strip_suffix(['.', ')']).is_some_and(|it| it.parse::<u8>().is_ok());
     let is_unit = words.next().is_some_and(|word| word.ends_with(|c: char| c.is_ascii_digit()));
@@ -74,6 +85,12 @@ pub fn line_end(line: &str, next: &str) -> LineEnd {
     } else {
         LineEnd::Closed
     }
+}
+
+/// It starts with a bullet or a time of day. Numbered items are more often the steps of one recipe.
+pub fn opens_a_note(sentence: &str) -> bool {
+    let first = sentence.split_whitespace().next().unwrap_or_default();
+    among(first, BULLETS) || first.contains(':') && bare(first).starts_with(char::is_numeric)
 }
 
 pub fn is_question(sentence: &str) -> bool {
@@ -100,6 +117,12 @@ mod tests {
             caveat,
         };
         sentences(&body).len()
+    }
+
+    #[test]
+    fn an_abbreviation_ends_no_sentence() {
+        assert_eq!(count_in_file("Dr. Weber etches at approx. 5 V (cf. Fig. 2)."), 1);
+        assert_eq!(count_in_file("The delay is 5 ms. The dopant is Ca. That is all."), 3);
     }
 
     #[test]

@@ -1,9 +1,13 @@
 //! The sleep-time update: each new fact is compared with the current facts that are most like it.
 
+use std::collections::HashSet;
+use std::iter::zip;
+
 use journal::Revision;
 use models::encoders::Judge;
 use record::{Body, Memo, MemoId, MemoKind, MemoState, Origin, Subject};
 
+use super::sentences::opens_a_note;
 use super::sleep::{Result, Sleeper};
 use super::terms::{are_alike, is_addition, share_a_word};
 use super::vectors::{dot, matrix, nearest};
@@ -11,17 +15,14 @@ use super::vectors::{dot, matrix, nearest};
 const FACTS_A_STEP: u32 = 16;
 /// The newest current facts. An older one is no longer superseded by itself.
 const MOST_FACTS_COMPARED: usize = 10_000;
-const LEAST_SIMILARITY: f32 = 0.82;
+const LEAST_SIMILARITY: f32 = 0.79;
 const CANDIDATES: usize = 4;
+/// Two facts that share no telling word are judged only if they are this alike.
+const CLOSE_SIMILARITY: f32 = 0.9;
 /// The judge's log-odds must pass this, since a doubtful pair had better both stay.
 const LEAST_ODDS: f32 = 3.0;
-/// The judge can be sure of two statements on different subjects, which their cosine shows. So the odds
-/// change by this much for each unit by which it departs from the usual one, up to the close one.
-const ODDS_PER_COSINE: f32 = 20.0;
-const USUAL_COSINE: f32 = 0.9;
-const CLOSE_COSINE: f32 = 0.93;
 /// News is mostly of one thing, so beside the likeliest fact another must pass this.
-const LEAST_ODDS_OF_A_SECOND: f32 = 4.8;
+const LEAST_ODDS_OF_A_SECOND: f32 = 4.0;
 
 /// What one sleep keeps between its steps.
 pub struct Update {
@@ -33,6 +34,8 @@ pub struct Update {
 struct Fact<'a> {
     memo: Memo,
     vector: &'a [f32],
+    /// Among the entries of its time.
+    place: i64,
     /// Its file gave no date, so it may be far older than its time says.
     is_time_guessed: bool,
     declares: Option<Subject>,
@@ -117,14 +120,20 @@ impl Sleeper {
             Some(Body::Declaration { subject, .. }) => Some(subject),
             _ => None,
         };
-        Ok(Fact { memo, vector, is_time_guessed, declares })
+        Ok(Fact {
+            place: self.journal.place(memo.origin.entry)?,
+            memo,
+            vector,
+            is_time_guessed,
+            declares,
+        })
     }
 }
 
 impl Fact<'_> {
     /// Strict, so that no two facts can each replace the other.
     fn order(&self) -> impl Ord {
-        (self.memo.origin.at, self.memo.origin.entry, self.memo.id)
+        (self.memo.origin.at, self.place, self.memo.origin.entry, self.memo.id)
     }
 
     fn repeats(&self, older: &Self) -> bool {
@@ -132,61 +141,57 @@ impl Fact<'_> {
             && are_alike(&older.memo.words, &self.memo.words)
     }
 
-    /// `None` unless they are good enough.
-    fn odds_of_replacing(&self, older: &Self, judge: &Judge) -> Result<Option<f32>> {
+    fn may_replace(&self, older: &Self) -> bool {
         let (old, new) = (&older.memo, &self.memo);
-        let cosine = dot(older.vector, self.vector);
-        if self.is_time_guessed
-            || old.origin.entry == new.origin.entry
-            || is_addition(&new.words) && !is_addition(&old.words)
-            || cosine < USUAL_COSINE && !share_a_word(&old.words, &new.words)
-        {
-            return Ok(None);
-        }
-        if let (Some(subject), Some(other)) = (older.declares, self.declares) {
-            return Ok((subject == other).then_some(f32::INFINITY));
-        }
-        let odds = judge.odds_of_replacing(&old.words, &new.words)?
-            + ODDS_PER_COSINE * (cosine.min(CLOSE_COSINE) - USUAL_COSINE);
-        Ok((odds > LEAST_ODDS).then_some(odds))
+        !self.is_time_guessed
+            && (old.origin.entry != new.origin.entry || opens_a_note(&new.words))
+            && (!is_addition(&new.words) || is_addition(&old.words))
+            && (dot(older.vector, self.vector) >= CLOSE_SIMILARITY
+                || share_a_word(&old.words, &new.words))
     }
 }
 
+/// An older fact and a newer one.
+type Pair<'a> = (&'a Fact<'a>, &'a Fact<'a>);
+
 /// An imported fact can be older than those that memory already holds, so either may yield.
 fn decide(judge: &Judge, new: &Fact, candidates: &[Fact]) -> Result<Vec<Revision>> {
-    let revision = |older: &Fact, state, newer: &Fact| Revision {
-        memo: older.memo.id,
-        state,
-        successor: newer.memo.id,
-    };
-    let (mut revisions, mut outdated, mut own_fate) = (Vec::new(), Vec::new(), None);
-    for other in candidates {
-        let is_news = other.order() < new.order();
-        let (older, newer) = if is_news { (other, new) } else { (new, other) };
-        if newer.repeats(older) {
-            let repeat = revision(older, MemoState::Repeated, newer);
-            if is_news {
-                revisions.push(repeat);
-            } else {
-                own_fate = own_fate.or(Some(repeat));
-            }
-        } else if let Some(odds) = newer.odds_of_replacing(older, judge)? {
-            let change = revision(older, MemoState::Superseded, newer);
-            if is_news {
-                outdated.push((odds, change));
-            } else {
-                own_fate = own_fate.or(Some(change));
-            }
-        }
-    }
+    let pairs =
+        candidates.iter().map(|it| if it.order() < new.order() { (it, new) } else { (new, it) });
+    let (repeats, mut others): (Vec<Pair>, Vec<Pair>) =
+        pairs.partition(|(older, newer)| newer.repeats(older));
+    let is_of_new = |(older, _): &Pair| older.memo.id == new.memo.id;
     // What merely repeats a fact is no news, and supersedes nothing.
-    if revisions.is_empty() {
-        let best = outdated.iter().map(|(odds, _)| *odds).fold(f32::MIN, f32::max);
-        outdated.retain(|(odds, _)| *odds >= best.min(LEAST_ODDS_OF_A_SECOND));
-        revisions.extend(outdated.into_iter().map(|(_, change)| change));
-    }
-    revisions.extend(own_fate);
-    Ok(revisions)
+    let is_news = repeats.iter().all(is_of_new);
+    others.retain(|pair| (is_news || is_of_new(pair)) && pair.1.may_replace(pair.0));
+    let mut changes = odds_of_replacing(judge, others)?;
+    let best = changes.iter().filter(|(pair, _)| !is_of_new(pair)).map(|(_, odds)| *odds);
+    let least_of_others = best.fold(f32::MIN, f32::max).min(LEAST_ODDS_OF_A_SECOND);
+    changes
+        .retain(|(pair, odds)| *odds > LEAST_ODDS && (is_of_new(pair) || *odds >= least_of_others));
+    changes.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+    let repeats = repeats.into_iter().map(|pair| (pair, MemoState::Repeated));
+    let changes = changes.into_iter().map(|(pair, _)| (pair, MemoState::Superseded));
+    let mut revised = HashSet::new();
+    let revisions = repeats.chain(changes).filter(|((older, _), _)| revised.insert(older.memo.id));
+    Ok(revisions
+        .map(|((older, newer), state)| Revision {
+            memo: older.memo.id,
+            state,
+            successor: newer.memo.id,
+        })
+        .collect())
+}
+
+/// Two declarations need no judge.
+fn odds_of_replacing<'a>(judge: &Judge, pairs: Vec<Pair<'a>>) -> Result<Vec<(Pair<'a>, f32)>> {
+    let (mut declared, told): (Vec<Pair>, Vec<Pair>) =
+        pairs.into_iter().partition(|(older, newer)| older.declares.and(newer.declares).is_some());
+    declared.retain(|(older, newer)| older.declares == newer.declares);
+    let words = told.iter().map(|(older, newer)| (&*older.memo.words, &*newer.memo.words));
+    let odds = judge.odds_of_replacing(&Vec::from_iter(words))?;
+    Ok(declared.into_iter().map(|pair| (pair, f32::INFINITY)).chain(zip(told, odds)).collect())
 }
 
 /// What holds on the simulator says nothing of the microscope, nor one person's "I" of another's.

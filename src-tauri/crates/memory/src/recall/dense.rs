@@ -11,7 +11,8 @@ use crate::{Error, Memory, Result};
 
 /// How many of the scan's favourites are scored exactly, for each one that is wanted.
 const OVERSAMPLING: usize = 3;
-const LEAST_SHORTLIST: usize = 100;
+/// Notes that differ only in a number are closer than a sketch can tell, and there can be many.
+const LEAST_SHORTLIST: usize = 200;
 const SKETCHES_PER_READ: u32 = 16;
 /// So many entries that have no vector yet are embedded for the occasion.
 const FRESH_ENTRIES: u32 = 32;
@@ -73,7 +74,7 @@ impl Memory {
         text: &str,
         count: usize,
     ) -> Result<Nearest> {
-        let query = embedder.embed_question(text).map_err(fault)?;
+        let query = embedder.embed_queries(&[text]).map_err(fault)?.concat();
         let (_, last_embedded) = self.journal.last_and_last_embedded()?;
         let fresh = self.journal.newest_to_embed(last_embedded, FRESH_ENTRIES)?;
         let unseen = fresh.get(FRESH_ENTRIES as usize - 1).map(|it| (last_embedded, it.entry.id));

@@ -74,7 +74,7 @@ impl Memory {
             return Err(cause);
         }
         let both =
-            async { Ok((encoders.embedder(report).await?, encoders.reranker(report).await?)) };
+            async { Ok((encoders.searcher(report).await?, encoders.reranker(report).await?)) };
         both.await.map(Some).inspect_err(|cause: &ModelError| {
             *self.indexing.failure.lock() = Some((self.journal.now(), cause.clone()));
         })

@@ -93,6 +93,15 @@ async fn a_grounded_why_is_kept_and_marked() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn no_note_makes_the_context_grow() {
+    for sentences in 1..=12 {
+        let (bench, why) = (one_run(), "The terrace was smooth. ".repeat(sentences));
+        let done = bench.memory.compress(Some(&saying(&why))).await.unwrap();
+        assert!(done.after.active_tokens <= done.before.active_tokens, "{sentences}: {done:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn any_other_why_gives_the_minimal_summary() {
     let minimal = one_run().compressed_context().await;
     assert!(!minimal.contains("7.77"));
@@ -101,6 +110,7 @@ async fn any_other_why_gives_the_minimal_summary() {
         saying("The bias ended at 7.77."),
         saying("It imaged at 0.25 V."),
         saying("The setpoint was 100 nA."),
+        saying(""),
         saying(" \n"),
         saying(&"It went well. ".repeat(60)),
         Writer { delay: Duration::from_secs(3600), ..saying("Too late.") },

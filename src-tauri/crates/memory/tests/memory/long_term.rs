@@ -208,6 +208,8 @@ async fn a_correction_or_retraction_lasts_and_leaves_other_memos_alone() {
     bench.memory.retract(MemoId(2)).unwrap();
     bench.sleep(None).await;
     assert_eq!(bench.states(), "superseded retracted corrected current");
+    let (times, now) = (bench.memos().into_iter().map(|it| it.revised_at), bench.journal.now());
+    assert_eq!(Vec::from_iter(times), [Some(now), Some(now), Some(now), None]);
     let context = bench.memory.context_for("Which sample and tip?").unwrap();
     let memos: Vec<_> = context.lines().filter(|line| line.starts_with("Memo")).collect();
     assert!(matches!(memos[..], [memo] if memo.contains("Si(100)")), "{context}");
@@ -285,6 +287,10 @@ async fn a_batch_that_a_model_spoils_is_kept_and_tried_again_after_a_restart() {
         assert_eq!(bench.sleep(Some(&model)).await.fallbacks, 1);
         assert_eq!(bench.memos()[0].summary, GOLD);
         bench.restart();
+        assert_eq!(
+            bench.memory.recall("sample", 1, &unwatched()).await.unwrap().hits[0].text,
+            GOLD
+        );
     }
     let model = writing("1: Our sample is Au(111).");
     bench.sleep(Some(&model)).await;
@@ -420,4 +426,13 @@ async fn a_question_in_other_words_passes_over_vague_notes() {
     let bench = Bench::after_saying(&vague);
     let hits = bench.memory.recall("How heavy is wafer Q2?", 1, &unwatched()).await.unwrap().hits;
     assert_eq!(hits[0].text, answer);
+}
+
+#[tokio::test]
+async fn a_search_says_when_it_could_not_go_by_meaning_everywhere() {
+    let bench = Bench::after_saying(&[GOLD; 40]);
+    let notes = async || bench.memory.recall("gold", 1, &unwatched()).await.unwrap().notes;
+    assert!(notes().await[0].contains("words alone"));
+    bench.memory.index(&unwatched()).await.unwrap();
+    assert_eq!(notes().await, [""; 0]);
 }

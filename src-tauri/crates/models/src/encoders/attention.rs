@@ -32,10 +32,16 @@ impl Attention<'_> {
 
 /// How much each piece of a lone sequence attends to each other, on average over the heads.
 pub fn weights(projected: &Tensor, heads: usize) -> candle_core::Result<Tensor> {
-    let parts = projected.reshape((projected.dim(0)?, 3, heads, ()))?.permute((1, 2, 0, 3))?;
-    let (queries, keys) = (parts.get(0)?.contiguous()?, parts.get(1)?.contiguous()?);
+    let [queries, keys, _] = parts(projected, heads)?;
     let queries = (queries / (keys.dim(D::Minus1)? as f64).sqrt())?;
     candle_nn::ops::softmax_last_dim(&queries.matmul(&keys.t()?)?)?.mean(0)
+}
+
+/// The queries, the keys and the values, head by head.
+pub fn parts(projected: &Tensor, heads: usize) -> candle_core::Result<[Tensor; 3]> {
+    let parts = projected.reshape((projected.dim(0)?, 3, heads, ()))?.permute((1, 2, 0, 3))?;
+    let part = |index| parts.get(index)?.force_contiguous();
+    Ok([part(0)?, part(1)?, part(2)?])
 }
 
 impl CustomOp1 for Attention<'_> {

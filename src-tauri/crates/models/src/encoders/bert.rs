@@ -10,6 +10,7 @@ use super::attention::{self, Attention};
 use super::checkpoint::{Checkpoint, Stored};
 use super::linear::{Linear, Precision};
 use super::norm::AddNorm;
+use super::offsets::{self, Offsets};
 use super::pieces::{CLS, SEP};
 
 /// The length of the longest sequence, `[CLS]` and `[SEP]` included.
@@ -17,8 +18,18 @@ pub const MAX_POSITIONS: usize = 512;
 /// Sequences are batched up to this many pieces. More would only leave the cache.
 const BATCH_PIECES: usize = 384;
 
+/// How a model knows the order of the pieces.
+#[derive(Clone, Copy)]
+pub enum Family {
+    /// Each piece starts out with its position and segment.
+    Bert,
+    /// Each layer's attention has [`Offsets`].
+    Deberta,
+}
+
 #[derive(Clone, Copy)]
 pub struct Shape {
+    pub family: Family,
     pub layers: usize,
     pub heads: usize,
     pub width: usize,
@@ -66,14 +77,25 @@ pub struct Bert {
 impl Bert {
     pub fn load(checkpoint: Checkpoint, shape: Shape, precision: Precision) -> Result<Self> {
         let table = |name| format!("embeddings.{name}_embeddings.weight");
-        let layer = |index| Layer::load(&checkpoint, index, precision);
-        let mut positions = checkpoint.read([table("position")])?;
-        // RoBERTa's table begins with two rows that stand for no position.
-        positions.drain(..positions.len().saturating_sub(MAX_POSITIONS * shape.width));
+        let (positions, segments, offsets) = match shape.family {
+            Family::Bert => {
+                let read = |name| checkpoint.read([table(name)]);
+                (read("position")?, read("token_type")?, None)
+            }
+            Family::Deberta => {
+                let offsets = checkpoint.read(["encoder.rel_embeddings.weight".into()])?;
+                let offsets = Tensor::from_vec(offsets, ((), shape.width), &Device::Cpu)?;
+                let norm = AddNorm::load(&checkpoint, "encoder")?;
+                offsets.inplace_op2(&offsets.zeros_like()?, &norm)?;
+                let zeros = |rows| vec![0.0; rows * shape.width];
+                (zeros(offsets::MOST_PIECES), zeros(1), Some(offsets))
+            }
+        };
+        let layer = |index| Layer::load(&checkpoint, index, shape, offsets.as_ref(), precision);
         Ok(Self {
             words: checkpoint.find(&table("word"))?,
             positions,
-            segments: checkpoint.read([table("token_type")])?,
+            segments,
             norm: AddNorm::load(&checkpoint, "embeddings")?,
             layers: (0..shape.layers).into_par_iter().map(layer).collect::<Result<_>>()?,
             checkpoint,
@@ -97,9 +119,8 @@ impl Bert {
             let (mut states, mut spans) = self.embed(batch)?;
             let mut scratch = self.layers[0].scratch(states.dim(0)?)?;
             for (index, layer) in self.layers.iter().enumerate() {
-                let attention = Attention { heads: self.shape.heads, sequences: &spans };
                 scratch.projected.inplace_op2(&states, &layer.project)?;
-                let mut context = attention.forward(&scratch.projected)?;
+                let mut context = layer.attend(&scratch.projected, &spans)?;
                 if wanted == Wanted::First && index + 1 == self.layers.len() {
                     let firsts = spans.iter().map(|span| span.start as u32);
                     let firsts = Tensor::from_iter(firsts, &Device::Cpu)?;
@@ -130,7 +151,7 @@ impl Bert {
                 weights.push(attention::weights(&scratch.projected, heads)?);
             }
             if index + 1 < self.layers.len() {
-                let context = Attention { heads, sequences: &spans }.forward(&scratch.projected)?;
+                let context = layer.attend(&scratch.projected, &spans)?;
                 layer.update(&states, &context, &scratch)?;
             }
         }
@@ -184,6 +205,8 @@ struct Scratch {
 struct Layer {
     /// To query, key and value.
     project: Linear,
+    heads: usize,
+    offsets: Option<Offsets>,
     merge: Linear,
     merge_norm: AddNorm,
     expand: Linear,
@@ -192,18 +215,42 @@ struct Layer {
 }
 
 impl Layer {
-    fn load(checkpoint: &Checkpoint, index: usize, precision: Precision) -> Result<Self> {
+    fn load(
+        checkpoint: &Checkpoint,
+        index: usize,
+        Shape { family, heads, .. }: Shape,
+        offsets: Option<&Tensor>,
+        precision: Precision,
+    ) -> Result<Self> {
         let name = |part: &str| format!("encoder.layer.{index}.{part}");
         let dense = |part| Linear::load(checkpoint, &[name(part) + ".dense"], precision);
-        let projections = ["query", "key", "value"].map(|part| name("attention.self.") + part);
+        let projections = match family {
+            Family::Bert => ["query", "key", "value"],
+            Family::Deberta => ["query_proj", "key_proj", "value_proj"],
+        };
+        let projections = projections.map(|part| name("attention.self.") + part);
+        let project = Linear::load(checkpoint, &projections, precision)?;
         Ok(Self {
-            project: Linear::load(checkpoint, &projections, precision)?,
+            offsets: offsets.map(|it| Offsets::new(it, &project, heads)).transpose()?,
+            project,
+            heads,
             merge: dense("attention.output")?,
             merge_norm: AddNorm::load(checkpoint, &name("attention.output"))?,
             expand: dense("intermediate")?.then_gelu(),
             contract: dense("output")?,
             contract_norm: AddNorm::load(checkpoint, &name("output"))?,
         })
+    }
+
+    fn attend(
+        &self,
+        projected: &Tensor,
+        sequences: &[Range<usize>],
+    ) -> candle_core::Result<Tensor> {
+        match &self.offsets {
+            Some(offsets) => offsets.attend(projected, sequences),
+            None => Attention { heads: self.heads, sequences }.forward(projected),
+        }
     }
 
     fn scratch(&self, rows: usize) -> candle_core::Result<Scratch> {

@@ -1,13 +1,13 @@
 //! The published models, each pinned to a revision.
 
-use super::bert::Shape;
+use super::bert::{Family, Shape};
 use super::pieces::Alphabet;
 use crate::hub::Pinned;
 
 const UNCASED_VOCABULARY: &str = "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3";
 
 pub struct Published {
-    pub repo: &'static str,
+    repo: &'static str,
     revision: &'static str,
     vocabulary_sha256: &'static str,
     weights_sha256: &'static str,
@@ -18,7 +18,8 @@ pub struct Published {
 
 impl Published {
     pub fn vocabulary(&self) -> Pinned {
-        let name = if self.alphabet == Alphabet::Bytes { "tokenizer.json" } else { "vocab.txt" };
+        let name =
+            if self.alphabet == Alphabet::Described { "tokenizer.json" } else { "vocab.txt" };
         self.file(name, self.vocabulary_sha256)
     }
 
@@ -34,7 +35,7 @@ impl Published {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum EmbeddingModel {
-    /// Recalls more. Its cosines are crowded: unrelated texts score about 0.75.
+    /// Its cosines are crowded: unrelated texts score about 0.75.
     #[default]
     E5Small,
     /// Twice as fast. Unrelated texts score about 0.1.
@@ -65,12 +66,21 @@ const E5_SMALL: Recipe = Recipe {
         vocabulary_sha256: UNCASED_VOCABULARY,
         weights_sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
         alphabet: Alphabet::Uncased,
-        shape: Shape { layers: 12, heads: 12, width: 384 },
-        tuning: Some(include_bytes!("../../tuned/questions.safetensors")),
+        shape: Shape { family: Family::Bert, layers: 12, heads: 12, width: 384 },
+        tuning: None,
     },
     query_prefix: "query: ",
     passage_prefix: "passage: ",
     max_positions: 512,
+};
+
+/// New weights need a migration that drops the journal's `vectors` and `sketches`.
+pub const SEARCHER: Recipe = Recipe {
+    published: Published {
+        tuning: Some(include_bytes!("../../tuned/searcher.safetensors")),
+        ..E5_SMALL.published
+    },
+    ..E5_SMALL
 };
 
 const MINI_LM: Recipe = Recipe {
@@ -80,7 +90,7 @@ const MINI_LM: Recipe = Recipe {
         vocabulary_sha256: UNCASED_VOCABULARY,
         weights_sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
         alphabet: Alphabet::Uncased,
-        shape: Shape { layers: 6, heads: 12, width: 384 },
+        shape: Shape { family: Family::Bert, layers: 6, heads: 12, width: 384 },
         tuning: None,
     },
     query_prefix: "",
@@ -94,18 +104,18 @@ pub const RERANKER: Published = Published {
     vocabulary_sha256: UNCASED_VOCABULARY,
     weights_sha256: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     alphabet: Alphabet::Uncased,
-    shape: Shape { layers: 6, heads: 12, width: 384 },
+    shape: Shape { family: Family::Bert, layers: 6, heads: 12, width: 384 },
     tuning: None,
 };
 
-/// A RoBERTa. Its layer norm's larger epsilon makes no difference at eight bits.
+/// Its layer norm's larger epsilon makes no difference at eight bits.
 pub const JUDGE: Published = Published {
-    repo: "cross-encoder/nli-MiniLM2-L6-H768",
-    revision: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-    vocabulary_sha256: "82139106e603ee4e1d5bc99d056ccbed5a92bc24848b1b5a7137c26e00d0dbf6",
-    weights_sha256: "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
-    alphabet: Alphabet::Bytes,
-    shape: Shape { layers: 6, heads: 12, width: 768 },
+    repo: "cross-encoder/nli-deberta-v3-base",
+    revision: "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    vocabulary_sha256: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+    weights_sha256: "d8148c6d49e0a7925134294c56326c71fe0ab1dc390e37355e00c7efbb488afa",
+    alphabet: Alphabet::Described,
+    shape: Shape { family: Family::Deberta, layers: 12, heads: 12, width: 768 },
     tuning: Some(include_bytes!("../../tuned/judge.safetensors")),
 };
 
@@ -115,6 +125,6 @@ pub const FILTER: Published = Published {
     vocabulary_sha256: "fe0fda7c425b48c516fc8f160d594c8022a0808447475c1a7c6d6479763f310c",
     weights_sha256: "22b9ecde52fec5c97e8c54a293be768727df95a81c6c8dccb03f262a50c58324",
     alphabet: Alphabet::Cased,
-    shape: Shape { layers: 12, heads: 12, width: 768 },
+    shape: Shape { family: Family::Bert, layers: 12, heads: 12, width: 768 },
     tuning: None,
 };

@@ -47,7 +47,7 @@ impl Checkpoint {
     /// Models with a head keep the encoder's tensors under a prefix, which `name` leaves out.
     pub fn find(&self, name: &str) -> Result<Stored, HubError> {
         let under = |prefix: &&str| self.tensors.info(&format!("{prefix}{name}"));
-        let info = ["", "bert.", "roberta."].iter().find_map(under);
+        let info = ["", "bert.", "deberta."].iter().find_map(under);
         let info = info.filter(|info| info.dtype == Dtype::F32).ok_or_else(|| self.damaged())?;
         let (start, end) = info.data_offsets;
         Ok(Stored(self.data_start + start as u64..self.data_start + end as u64))
@@ -57,12 +57,6 @@ impl Checkpoint {
     pub fn read(&self, names: impl IntoIterator<Item = String>) -> super::Result<Vec<f32>> {
         let mut values = Vec::new();
         for name in names {
-            if let Some(tuning) = &self.tuning
-                && let Some(own) = tuning.own(&name)?
-            {
-                values.extend(own);
-                continue;
-            }
             let (stored, start) = (self.find(&name)?, values.len());
             values.resize(start + (stored.0.end - stored.0.start) as usize / size_of::<f32>(), 0.0);
             self.read_row(&stored, 0, &mut values[start..])?;

@@ -5,33 +5,23 @@ use rayon::prelude::*;
 
 use super::Result;
 use super::bert::{Bert, Sequence, Wanted};
-use super::catalogue::{EmbeddingModel, Recipe};
+use super::catalogue::Recipe;
 use super::pieces::Pieces;
-use super::question::QuestionLayer;
 use crate::ModelError;
 
-/// Reads the start of a long text: about 350 words with the default model.
+/// Reads the start of a long text: about 350 words with the default model. Vectors of different
+/// models cannot be compared.
 pub struct Embedder {
     pieces: Pieces,
     bert: Bert,
     recipe: &'static Recipe,
-    /// Only the default model has one.
-    question: Option<QuestionLayer>,
 }
 
 impl Embedder {
-    /// The default model. Vectors of different models cannot be compared.
-    pub const ID: &str = EmbeddingModel::E5Small.recipe().published.repo;
     pub const DIMENSIONS: usize = 384;
 
-    pub(super) fn new(pieces: Pieces, bert: Bert, recipe: &'static Recipe) -> Result<Self> {
-        let question = recipe.published.tuning.map(|_| QuestionLayer::load(&bert)).transpose()?;
-        Ok(Self { pieces, bert, recipe, question })
-    }
-
-    /// [`Self::ID`], unless another model was chosen.
-    pub fn id(&self) -> &'static str {
-        self.recipe.published.repo
+    pub(super) fn new(pieces: Pieces, bert: Bert, recipe: &'static Recipe) -> Self {
+        Self { pieces, bert, recipe }
     }
 
     /// For texts that are to be found.
@@ -42,13 +32,6 @@ impl Embedder {
     /// For texts to search with, and for comparing texts of one kind with each other.
     pub fn embed_queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         Ok(self.embed(self.recipe.query_prefix, texts)?)
-    }
-
-    /// Where among the passages its answer is likely to lie. Not a unit vector.
-    pub fn embed_question(&self, text: &str) -> Result<Vec<f32>, ModelError> {
-        let vector = self.embed_queries(&[text])?.concat();
-        let Some(layer) = &self.question else { return Ok(vector) };
-        Ok(layer.apply(vector)?)
     }
 
     fn embed(&self, prefix: &str, texts: &[&str]) -> Result<Vec<Vec<f32>>> {

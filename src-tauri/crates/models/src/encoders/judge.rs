@@ -1,19 +1,17 @@
-//! Judges whether a newer statement takes the place of an older one. `training/judge` tunes it.
+//! Judges whether a newer statement takes the place of an older one. `training/memory` tunes it.
 
-use super::Result;
-use super::bert::{Bert, MAX_POSITIONS, Sequence, Wanted};
+use super::bert::{Bert, Sequence, Wanted};
 use super::linear::Linear;
 use super::pieces::Pieces;
+use super::{Result, offsets};
 use crate::ModelError;
 
-const START: u32 = 0;
+const START: u32 = 1;
 const END: u32 = 2;
+/// The lowest id that has no special meaning.
+const UNKNOWN: u32 = 3;
 /// Of each statement, so that the pair always fits.
-const MOST_PIECES: usize = MAX_POSITIONS / 2 - 2;
-const STEM_LETTERS: usize = 4;
-/// A piece's segment is its statement's, plus one if the other statement has its word too.
-const NEWER: u8 = 0;
-const OLDER: u8 = 2;
+const MOST_PIECES: usize = (offsets::MOST_PIECES - 3) / 2;
 
 pub struct Judge {
     pieces: Pieces,
@@ -24,55 +22,28 @@ pub struct Judge {
 
 impl Judge {
     pub(super) fn new(pieces: Pieces, bert: Bert) -> Result<Self> {
-        let pooler = bert.head("classifier.dense")?;
-        Ok(Self { pooler, classifier: bert.head("classifier.out_proj")?, pieces, bert })
+        let (pooler, classifier) =
+            (bert.head("pooler.dense")?.then_gelu(), bert.head("classifier")?);
+        Ok(Self { pieces, bert, pooler, classifier })
     }
 
-    /// Log-odds, from about -6 to 6, that `newer` gives another value to what `older` was about.
-    /// A second measurement, a plan and a guess do not.
-    pub fn odds_of_replacing(&self, older: &str, newer: &str) -> Result<f32, ModelError> {
-        let (older, newer) = (self.stemmed(older)?, self.stemmed(newer)?);
-        let pair = [(START, NEWER)]
-            .into_iter()
-            .chain(marked(&newer, NEWER, &older))
-            .chain([(END, NEWER); 2])
-            .chain(marked(&older, OLDER, &newer))
-            .chain([(END, OLDER)]);
-        let odds = self.bert.encode(&[Sequence(pair.collect())], Wanted::First, |first| {
-            let logits = self.classifier.forward(&self.pooler.forward(&first)?.tanh()?)?;
-            // The first of the base model's three classes was tuned to mean "replaces".
-            let logits = logits.squeeze(0)?;
-            (logits.get(0)? - logits.narrow(0, 1, 2)?.log_sum_exp(0)?)?.to_scalar::<f32>()
-        })?;
-        Ok(odds[0])
-    }
-
-    /// Each piece, with the stem of its word.
-    fn stemmed(&self, text: &str) -> Result<Vec<(u32, String)>> {
-        let encoding = self.pieces.all(text)?;
-        let pieces = encoding.get_ids().iter().zip(encoding.get_word_ids()).take(MOST_PIECES);
-        let word = |word: Option<u32>| {
-            let (start, end) = encoding.word_to_chars(word?, 0)?;
-            text.get(start..end)
+    /// For each older and newer statement, the log-odds, from about -6 to 6, that the newer gives
+    /// another value to what the older was about. A second measurement, a plan and a guess do not.
+    /// Of each statement, the first 45 words or so are read.
+    pub fn odds_of_replacing(&self, pairs: &[(&str, &str)]) -> Result<Vec<f32>, ModelError> {
+        let ended = |text: &str| -> Result<_> {
+            let pieces = self.pieces.first(MOST_PIECES, text)?;
+            Ok(pieces.into_iter().map(|id| id.max(UNKNOWN)).chain([END]))
         };
-        Ok(pieces.map(|(&id, &place)| (id, stem(word(place).unwrap_or_default()))).collect())
-    }
-}
-
-fn marked(
-    own: &[(u32, String)],
-    segment: u8,
-    other: &[(u32, String)],
-) -> impl Iterator<Item = (u32, u8)> {
-    let is_shared = |stem: &String| other.iter().any(|(_, other)| other == stem);
-    own.iter().map(move |(id, stem)| (*id, segment + u8::from(is_shared(stem))))
-}
-
-/// The first letters of a word, or all of a number.
-fn stem(word: &str) -> String {
-    let word = word.trim().to_lowercase();
-    match word.chars().all(char::is_alphabetic) {
-        true => word.trim_end_matches('s').chars().take(STEM_LETTERS).collect(),
-        false => word,
+        let sequence = |&(older, newer): &(&str, &str)| {
+            let ids = [START].into_iter().chain(ended(newer)?).chain(ended(older)?);
+            Ok(Sequence(ids.map(|id| (id, 0)).collect()))
+        };
+        let sequences: Vec<_> = pairs.iter().map(sequence).collect::<Result<_>>()?;
+        Ok(self.bert.encode(&sequences, Wanted::First, |first| {
+            // The first of the base model's three classes was tuned to mean "replaces".
+            let logits = self.classifier.forward(&self.pooler.forward(&first)?)?.squeeze(0)?;
+            (logits.get(0)? - logits.narrow(0, 1, 2)?.log_sum_exp(0)?)?.to_scalar()
+        })?)
     }
 }

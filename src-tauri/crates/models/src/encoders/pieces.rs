@@ -18,8 +18,8 @@ const MAX_BYTES_PER_PIECE: usize = 64;
 pub enum Alphabet {
     Uncased,
     Cased,
-    /// RoBERTa's pairs of bytes.
-    Bytes,
+    /// Whatever its `tokenizer.json` describes.
+    Described,
 }
 
 /// Knows no special tokens, so a "[SEP]" in a user's text is only text.
@@ -27,7 +27,7 @@ pub struct Pieces(Tokenizer);
 
 impl Pieces {
     pub fn new(vocabulary: &[u8], alphabet: Alphabet) -> Result<Self> {
-        if alphabet == Alphabet::Bytes {
+        if alphabet == Alphabet::Described {
             let mut tokenizer = Tokenizer::from_bytes(vocabulary)?;
             tokenizer.set_encode_special_tokens(true);
             return Ok(Self(tokenizer));

@@ -10,11 +10,6 @@ impl Tuning {
         SliceSafetensors::new(bytes).map(Self)
     }
 
-    /// A tensor that is new, or takes the place of the published one.
-    pub fn own(&self, name: &str) -> Result<Option<Vec<f32>>> {
-        self.tensor(name)?.map(|tensor| tensor.flatten_all()?.to_vec1()).transpose()
-    }
-
     /// What is added to `LAYER.weight`: the product of `LAYER.up` and `LAYER.down`, if there are such.
     pub fn change(&self, name: &str) -> Result<Option<Tensor>> {
         let Some(layer) = name.strip_suffix(".weight") else { return Ok(None) };

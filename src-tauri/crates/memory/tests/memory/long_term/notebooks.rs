@@ -117,6 +117,69 @@ async fn an_edited_paragraph_brings_back_nothing_that_was_put_right_or_supersede
     assert_eq!(bench.export(ExportFormat::Markdown).matches("limit is 700 K").count(), 2);
 }
 
+/// One file, which is saved, imported and slept on again and again.
+struct Notebook(Bench, tempfile::TempDir);
+
+impl Notebook {
+    fn new() -> Self {
+        Self(Bench::after_saying(&[]), tempfile::tempdir().unwrap())
+    }
+
+    /// Returns the current memos that hold the word.
+    async fn save(&self, paragraphs: &[&str], word: &str) -> Vec<String> {
+        let file = self.1.path().join("2026-01-05.md");
+        std::fs::write(&file, paragraphs.join("\n\n")).unwrap();
+        self.0.memory.import(&[file], &unwatched()).unwrap();
+        self.0.sleep(None).await;
+        let current = self.0.memos().into_iter().filter(|memo| memo.state == MemoState::Current);
+        current.map(|memo| memo.words).filter(|words| words.contains(word)).collect()
+    }
+}
+
+#[tokio::test]
+async fn a_day_keeps_the_order_of_its_file_however_that_is_edited() {
+    let (silver, copper) = ("The sample is now Ag(100).", "The sample is now Cu(111).");
+    let (tip, typo, end) = ("The tip is tungsten.", "The tip is tungstn.", "The door is blue.");
+    let edited = format!("Hello. {GOLD} Thanks.");
+    let histories: [&[(&[&str], &str)]; 4] = [
+        &[
+            (&[GOLD, SILICON], SILICON),
+            (&[&edited, SILICON], SILICON),
+            (&[&edited, copper], copper),
+        ],
+        &[(&[SILICON, end], SILICON), (&[silver, SILICON, end], SILICON)],
+        &[(&[GOLD, typo, end], GOLD), (&[silver, tip, end], silver), (&[copper, tip, end], copper)],
+        &[(&[tip, GOLD, "Lunch was late.", end], GOLD), (&[tip, GOLD, SILICON, end], SILICON)],
+    ];
+    for history in histories {
+        let notebook = Notebook::new();
+        for (paragraphs, holds) in history {
+            assert_eq!(notebook.save(paragraphs, "sample").await, [*holds], "{paragraphs:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn mending_a_typo_neither_revives_a_fact_nor_undoes_its_restoring() {
+    let notebook = Notebook::new();
+    let later = "# 2026-01-06\nSwitched to neon for sputtering.\n\nSwitched from neon to krypton.";
+    let save = async |remark| {
+        notebook.save(&[&format!("The sputter gas is argon. {remark}"), later], "argon").await.len()
+    };
+    assert_eq!([save("Nice wethr.").await, save("Nice wether.").await], [0, 0]);
+    notebook.0.memory.restore(MemoId(1)).unwrap();
+    assert_eq!([save("Nice weathr.").await, save("Nice weather.").await], [1, 1]);
+}
+
+#[tokio::test]
+async fn a_later_item_of_a_growing_list_supersedes_an_earlier_one() {
+    let (notebook, mut list) = (Notebook::new(), String::new());
+    for fact in [GOLD, SILICON, GOLD, "The sample is now Cu(111)."] {
+        list += &format!("- {fact}\n");
+        assert_eq!(notebook.save(&[&list], "sample").await, [format!("- {fact}")], "{list}");
+    }
+}
+
 #[tokio::test]
 async fn of_the_facts_that_a_retraction_revives_the_newest_holds() {
     let bench = Bench::after_saying(&[]);

@@ -8,7 +8,7 @@ use rand_pcg::Pcg32;
 
 use super::{assert_close, cosine};
 use crate::encoders::attention::{self, Attention};
-use crate::encoders::bert::{Bert, MAX_POSITIONS, Sequence, Shape, Wanted};
+use crate::encoders::bert::{Bert, Family, MAX_POSITIONS, Sequence, Shape, Wanted};
 use crate::encoders::checkpoint::Checkpoint;
 use crate::encoders::linear::{Linear, Precision};
 use crate::encoders::topics::turn_attention;
@@ -65,7 +65,7 @@ fn tiny_bert(layers: usize, precision: Precision) -> (Bert, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.safetensors");
     candle_core::safetensors::save(&tensors, &path).unwrap();
-    let shape = Shape { layers, heads: 4, width: WIDTH };
+    let shape = Shape { family: Family::Bert, layers, heads: 4, width: WIDTH };
     (Bert::load(Checkpoint::open(&path).unwrap(), shape, precision).unwrap(), folder)
 }
 

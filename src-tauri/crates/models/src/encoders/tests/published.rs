@@ -11,7 +11,6 @@ const PASSAGES: [&str; 3] =
 async fn embeddings_find_the_answer_and_take_any_text() {
     for model in [EmbeddingModel::E5Small, EmbeddingModel::MiniLm] {
         let embedder = Encoders::with(model, Precision::Int8).embedder(&|_| {}).await.unwrap();
-        assert_eq!(embedder.id() == Embedder::ID, model == EmbeddingModel::default());
         let query = embedder.embed_queries(&[QUESTION]).unwrap().remove(0);
         let long = "µ tip ".repeat(100_000);
         let vectors = embedder.embed_passages(&[&PASSAGES[..], &[&long]].concat()).unwrap();
@@ -25,10 +24,19 @@ async fn embeddings_find_the_answer_and_take_any_text() {
 }
 
 #[tokio::test]
+async fn the_searcher_agrees_with_pytorch() {
+    let searcher = Encoders::new().searcher(&|_| {}).await.unwrap();
+    let query = searcher.embed_queries(&[QUESTION]).unwrap().concat();
+    let passages = searcher.embed_passages(&PASSAGES[..2]).unwrap();
+    let cosines = Vec::from_iter(passages.iter().map(|passage| cosine(&query, passage)));
+    assert_close(&cosines, &[0.688, 0.845], 0.01);
+}
+
+#[tokio::test]
 async fn the_reranker_prefers_the_answer_and_takes_any_text() {
     let reranker = Encoders::new().reranker(&|_| {}).await.unwrap();
     let scores = reranker.score(QUESTION, &PASSAGES).unwrap();
-    assert!(scores[1] > scores[0].max(scores[2]) + 3.0, "{scores:?}");
+    assert_close(&scores, &[-11.25, -5.82, -8.81], 0.2);
     let long = "tip ".repeat(1000);
     assert!(reranker.score(&long, &[&long]).unwrap()[0].is_finite());
 }
@@ -36,15 +44,14 @@ async fn the_reranker_prefers_the_answer_and_takes_any_text() {
 #[tokio::test]
 async fn the_judge_agrees_with_pytorch_and_takes_any_text() {
     let judge = Encoders::new().judge(&|_| {}).await.unwrap();
-    let odds = [
+    let pairs = [
         ("Sofia's login is sgarcia.", "Tom's login is tbecker."),
         ("The pumps run at 50 µA.", "We've turned the pump down to 20 µA."),
     ];
-    let odds = odds.map(|(older, newer)| judge.odds_of_replacing(older, newer).unwrap());
-    assert_close(&odds, &[-5.08, 4.61], 0.3);
-    let long = "µ </s> tip ".repeat(1000);
-    assert!(judge.odds_of_replacing(&long, &long).unwrap().is_finite());
-    assert!(judge.odds_of_replacing("", " ").unwrap().is_finite());
+    assert_close(&judge.odds_of_replacing(&pairs).unwrap(), &[-5.36, 4.65], 0.3);
+    let long = "µ [SEP] tip ".repeat(1000);
+    let odd = judge.odds_of_replacing(&[(&long, &long), ("", " ")]).unwrap();
+    assert!(odd.len() == 2 && odd.iter().all(|odds| odds.is_finite()));
 }
 
 #[tokio::test]
