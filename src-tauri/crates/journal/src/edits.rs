@@ -1,9 +1,10 @@
 //! What an edit of an imported file means. Entries that have one time, as the notes of a day do, keep the
 //! order of their file, and a sentence that the edit left as it was is no news.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
 
-use record::{Body, EntryId, MemoId};
+use record::{EntryId, MemoId};
 use spm::Timestamp;
 
 use crate::sql::Sql;
@@ -46,22 +47,26 @@ impl Write<'_> {
         let earlier = self.db.all(sql, (at.to_string(), edit), |row| {
             Ok(Earlier { id: row.get(0)?, text: row.get(1)?, source: row.get(2)? })
         })?;
-        let mut by_text = HashMap::<&str, VecDeque<&Earlier>>::new();
-        earlier.iter().for_each(|it| by_text.entry(&it.text).or_default().push_back(it));
-        // A file that has moved is known by what it still holds.
-        let mut paths = HashSet::from([path]);
-        let held = moment.iter().filter_map(|(NewImport { body, .. }, id)| {
-            let Body::Imported { text, .. } = body else { return None };
+        if earlier.is_empty() {
+            return Ok(());
+        }
+        let texts = Vec::from_iter(moment.iter().map(|(read, id)| (read.body.to_string(), id)));
+        let own = own_paths(path, &earlier, &texts.iter().map(|(text, _)| text.as_str()).collect());
+        let mut by_text = HashMap::<&str, BTreeSet<u32>>::new();
+        for it in earlier.iter().filter(|it| own.contains(it.source.as_str())) {
+            by_text.entry(&it.text).or_default().insert(it.id);
+        }
+        let mut above = 0;
+        let held = texts.iter().filter_map(|(text, id)| {
             id.map(|id| id.0).or_else(|| {
-                let known = by_text.get_mut(text.as_str())?.pop_front()?;
-                paths.insert(&known.source);
-                Some(known.id)
+                // Of equal paragraphs, it is the one that followed its neighbour.
+                let equal = by_text.get_mut(text.as_str())?;
+                above = *equal.range(above..).next().or(equal.first())?;
+                equal.take(&above)
             })
         });
         let held = Vec::from_iter(held);
-        let removed =
-            by_text.into_values().flatten().filter(|it| paths.contains(it.source.as_str()));
-        let removed = Vec::from_iter(removed.map(|it| it.id));
+        let removed = Vec::from_iter(by_text.into_values().flatten());
         if removed.is_empty() && held.is_sorted() {
             return Ok(());
         }
@@ -94,4 +99,19 @@ impl Write<'_> {
                        WHERE id < ?1)";
         self.db.first(sql, [id.0], |row| row.get(0).map(MemoId))
     }
+}
+
+/// The paths that a file has had: one that is gone and whose text it has, or one that it is mostly
+/// a copy of. Two notebooks may well share a line.
+fn own_paths<'a>(path: &'a str, earlier: &'a [Earlier], texts: &HashSet<&str>) -> HashSet<&'a str> {
+    let mut counts = HashMap::<&str, (usize, usize)>::new();
+    for Earlier { text, source, .. } in earlier {
+        let (shared, all) = counts.entry(source).or_default();
+        *shared += usize::from(texts.contains(text.as_str()));
+        *all += 1;
+    }
+    counts.retain(|source, (shared, all)| {
+        2 * *shared > *all || *shared > 0 && !Path::new(source).exists()
+    });
+    counts.into_keys().chain([path]).collect()
 }

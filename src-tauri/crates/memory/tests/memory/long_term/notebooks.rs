@@ -141,7 +141,8 @@ async fn a_day_keeps_the_order_of_its_file_however_that_is_edited() {
     let (silver, copper) = ("The sample is now Ag(100).", "The sample is now Cu(111).");
     let (tip, typo, end) = ("The tip is tungsten.", "The tip is tungstn.", "The door is blue.");
     let edited = format!("Hello. {GOLD} Thanks.");
-    let histories: [&[(&[&str], &str)]; 4] = [
+    let histories: [&[(&[&str], &str)]; 5] = [
+        &[(&[GOLD, SILICON, GOLD], GOLD), (&[silver, SILICON, GOLD], GOLD)],
         &[
             (&[GOLD, SILICON], SILICON),
             (&[&edited, SILICON], SILICON),
@@ -169,6 +170,19 @@ async fn mending_a_typo_neither_revives_a_fact_nor_undoes_its_restoring() {
     assert_eq!([save("Nice wethr.").await, save("Nice wether.").await], [0, 0]);
     notebook.0.memory.restore(MemoId(1)).unwrap();
     assert_eq!([save("Nice weathr.").await, save("Nice weather.").await], [1, 1]);
+}
+
+#[tokio::test]
+async fn two_notebooks_that_share_a_line_are_not_one() {
+    let (notebook, line) = (Notebook::new(), "Filled the cryostat.");
+    notebook.save(&[line, &format!("{GOLD} We chekced it.")], "").await;
+    let other = notebook.1.path().join("2026-01-05-evening.md");
+    std::fs::write(&other, format!("{line}\n\n{SILICON}")).unwrap();
+    notebook.0.memory.import(&[other], &unwatched()).unwrap();
+    assert_eq!(
+        notebook.save(&[line, &format!("{GOLD} We checked it.")], "sample").await,
+        [SILICON]
+    );
 }
 
 #[tokio::test]
