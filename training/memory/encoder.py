@@ -1,5 +1,6 @@
 """A published encoder with a LoRA, written out so that it does only the work that training needs."""
 
+import argparse
 import math
 import random
 import re
@@ -125,6 +126,18 @@ class Encoder:
                 print(
                     f"{step}/{len(plan)}  loss {mean:.3f}  {seconds:.0f} s", flush=True
                 )
+
+
+def begin(parser: argparse.ArgumentParser, rate: float) -> argparse.Namespace:
+    """Reads the command line, with the options that all trainings share, and sets the seed."""
+    parser.add_argument("out", type=Path, help="the adapter's file")
+    parser.add_argument("--start", type=Path, help="an adapter to go on from")
+    parser.add_argument("--rate", type=float, default=rate)
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    random.seed(args.seed)
+    torch.manual_seed(args.seed)
+    return args
 
 
 def batches(

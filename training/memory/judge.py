@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import torch
-from encoder import Encoder, batches, benchmark_sentences, letters
+from encoder import Encoder, batches, begin, benchmark_sentences, letters
 from pairs import Pair, Pairs
 from torch import Tensor
 from torch.nn import functional
@@ -83,15 +83,8 @@ def report(scored: list[tuple[float, Pair]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="the adapter's file")
-    parser.add_argument("--start", type=Path, help="an adapter to go on from")
     parser.add_argument("--pairs", type=int, default=60_000)
-    parser.add_argument("--rate", type=float, default=5e-4)
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-
-    random.seed(args.seed)
-    torch.manual_seed(args.seed)
+    args = begin(parser, rate=5e-4)
     judge, barred = Judge(args.start), benchmark_sentences("facts-*.txt")
     pairs = [
         pair

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from encoder import Encoder, benchmark_sentences, letters
+from encoder import Encoder, begin, benchmark_sentences, letters
 from pairs import Pairs, statements
 from torch import Tensor
 from torch.nn import functional
@@ -131,15 +131,8 @@ class Course:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="the adapter's file")
-    parser.add_argument("--start", type=Path, help="an adapter to go on from")
     parser.add_argument("--steps", type=int, default=1200)
-    parser.add_argument("--rate", type=float, default=2e-3)
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-
-    random.seed(args.seed)
-    torch.manual_seed(args.seed)
+    args = begin(parser, rate=2e-3)
     course = Course(Searcher(args.start))
     plan = [course.lessons() for _ in range(args.steps)]
     course.searcher.train(plan, course.loss, args.rate, args.out)
