@@ -7,8 +7,9 @@ use std::path::Path;
 use record::{EntryId, MemoId};
 use spm::Timestamp;
 
+use crate::imports::ENTRIES_BETWEEN_LOOKS;
 use crate::sql::Sql;
-use crate::{Journal, NewImport, Result, Write};
+use crate::{Error, Journal, NewImport, Result, Write};
 
 /// An entry's place is its number with this many zeros after it, which is room for all of a file.
 const PLACE_BITS: u32 = 24;
@@ -32,10 +33,22 @@ impl Journal {
 }
 
 impl Write<'_> {
-    pub(crate) fn note_edits(&self, path: &str, file: &[Read]) -> Result<()> {
+    /// Like the import that it ends, it gives way when another write is waiting.
+    pub(crate) fn note_edits(
+        &self,
+        path: &str,
+        file: &[Read],
+        is_awaited: impl Fn() -> bool,
+    ) -> Result<()> {
         let mut moments = HashMap::<Timestamp, Vec<Read>>::new();
         file.iter().for_each(|read| moments.entry(read.0.at).or_default().push(*read));
-        moments.iter().try_for_each(|(at, moment)| self.note_edit(path, *at, moment))
+        for (done, (at, moment)) in (1..).zip(moments) {
+            if done % ENTRIES_BETWEEN_LOOKS == 0 && is_awaited() {
+                return Err(Error::GaveWay);
+            }
+            self.note_edit(path, at, &moment)?;
+        }
+        Ok(())
     }
 
     /// What the file no longer holds goes before all that it does.

@@ -11,7 +11,7 @@ use crate::sql::Sql;
 use crate::{Error, Journal, Result};
 
 /// Some hundredths of a second's work, which is as long as another writer waits.
-const ENTRIES_BETWEEN_LOOKS: usize = 200;
+pub(crate) const ENTRIES_BETWEEN_LOOKS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct NewImport {
@@ -62,7 +62,7 @@ impl Journal {
                     write.changes.clear();
                 }
             }
-            write.note_edits(source.path, &file)?;
+            write.note_edits(source.path, &file, || self.0.database.is_awaited())?;
             let added = file.iter().filter(|(_, id)| id.is_some()).count() as u32;
             let sql = "INSERT INTO sources VALUES (?1, ?2, ?3)
                        ON CONFLICT DO UPDATE SET stamp = ?2, entries = entries + ?3";
